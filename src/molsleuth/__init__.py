@@ -1,0 +1,1 @@
+"""Identify a molecule from its NMR and IR spectra."""

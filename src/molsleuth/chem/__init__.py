@@ -1,0 +1,1 @@
+"""Structures, formulas and molecular graphs."""
