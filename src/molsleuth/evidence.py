@@ -21,6 +21,7 @@ from molsleuth.errors import InputError
 MAX_PEAKS = 2000
 Phase = Literal["gas", "liquid", "solid", "atr", "solution"]
 Technique = Literal["c13", "h1", "hsqc", "ir"]
+Foreign = Literal["solvent", "water", "grease", "tms", "impurity", "artefact"]
 
 
 def _within(what: str, low: float, high: float, unit: str) -> AfterValidator:
@@ -63,6 +64,13 @@ class CarbonPeak(_Line):
     """The counts of attached H that it may have: (1, 3) for a positive DEPT-135; () if unknown."""
     n: Annotated[int, Field(ge=1, le=200)] | None = None
     """How many carbons it stands for."""
+    multiplicity: str | None = None
+    couplings_hz: tuple[FiniteFloat, ...] = ()
+    """Splitting by fluorine or phosphorus."""
+    height: FiniteFloat | None = None
+    """Set for a line picked from a spectrum, on any scale. Clean-up uses it, then drops it."""
+    foreign: Foreign | None = None
+    """What the source says that it is, if not the compound."""
 
 
 class ProtonPeak(_Line):
@@ -77,6 +85,8 @@ class ProtonPeak(_Line):
     """As journals abbreviate it, in lower case: "s", "dd", "m", "br s"."""
     couplings_hz: tuple[FiniteFloat, ...] = ()
     exchangeable: bool = False
+    height: FiniteFloat | None = None
+    foreign: Foreign | None = None
 
 
 class CrossPeak(Frozen):
@@ -85,6 +95,8 @@ class CrossPeak(Frozen):
     c: CarbonPpm
     h: ProtonPpm
     sign: Literal[-1, 0, 1] = 0
+    height: FiniteFloat | None = None
+    foreign: Foreign | None = None
 
     @field_validator("sign", mode="before")
     @classmethod
@@ -124,6 +136,12 @@ class Evidence(Frozen):
 
     id: str | int | None = None
     c13: tuple[CarbonPeak, ...] = ()
+    c13_incomplete: bool = False
+    """Whether carbons are known to be missing: "C-B not observed", or a DEPT alone."""
+    c13_mhz: Annotated[float, Field(gt=1, le=2000)] | None = None
+    """The 13C frequency, which turns distances between lines into couplings."""
+    dept: tuple[CarbonPeak, ...] = ()
+    """The lines of a DEPT spectrum, which clean-up turns into the `hydrogens` of `c13`."""
     h1: tuple[ProtonPeak, ...] = ()
     hsqc: tuple[CrossPeak, ...] = ()
     ir: IrSpectrum | None = None
@@ -143,7 +161,7 @@ class Evidence(Frozen):
         if not isinstance(query, Mapping):
             raise InputError('a query is a JSON object, such as {"c13": [171.1, 60.4]}')
         fields = {name: value for name, value in query.items() if value is not None}
-        for name in ("c13", "h1", "hsqc", "ir_bands"):
+        for name in ("c13", "dept", "h1", "hsqc", "ir_bands"):
             peaks = fields.get(name)
             if isinstance(peaks, list | tuple | np.ndarray) and len(peaks) > MAX_PEAKS:
                 raise InputError(
@@ -184,7 +202,7 @@ class Evidence(Frozen):
     def techniques(self) -> tuple[Technique, ...]:
         """The kinds of spectrum that are present."""
         names: tuple[Technique, ...] = ("c13", "h1", "hsqc", "ir")
-        present = (self.c13, self.h1, self.hsqc, self.ir or self.ir_bands)
+        present = (self.c13 or self.dept, self.h1, self.hsqc, self.ir or self.ir_bands)
         return tuple(name for name, spectrum in zip(names, present, strict=True) if spectrum)
 
     def replace(self, note: str | None = None, **changes: Any) -> Self:

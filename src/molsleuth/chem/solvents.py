@@ -107,7 +107,7 @@ _SPELLINGS = {
 }
 SOLVENTS = tuple(_SPELLINGS.values())
 _PATTERNS = [(re.compile(pattern), solvent) for pattern, solvent in _SPELLINGS.items()]
-_BETWEEN_SOLVENTS = re.compile(r"[+/,;:&]|\b(?:and|or|with|in)\b|\s\((?=[a-z])")
+_BETWEEN_SOLVENTS = re.compile(r"[+/,;:&]|\b(?:and|or|with|in)\b|\s\((?=[a-z])|-(?=[dh]2o)")
 
 
 @lru_cache(maxsize=512)
