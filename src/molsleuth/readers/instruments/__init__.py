@@ -5,6 +5,8 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from molsleuth.errors import InputError
 from molsleuth.evidence import Technique
 from molsleuth.readers.contents import Contents
@@ -20,7 +22,7 @@ _SIGNATURES = {
 }
 _HEAD_BYTES = 4096
 _FOLDER_PATTERNS = ["*/" * depth + name for depth in range(4) for name in ("acqus", "procpar")]
-_BRUKER_FILES = {"acqus", "acqu2s", "procs", "proc2s", "fid", "ser", "1r", "1i", "2rr"}
+BRUKER_FILES = {"acqus", "acqu2s", "procs", "proc2s", "fid", "ser", "1r", "2rr", "procpar"}
 
 
 def recognises(path: Path) -> bool:
@@ -37,17 +39,21 @@ def read(path: Path, technique: Technique | None = None) -> Contents:
         name = _format(path)
         if name is None:
             raise InputError("this is not a known instrument format; export it as JCAMP-DX")
-        contents: Contents = import_module(f"{__name__}.{name}").read(path, technique)
+        # Overflow in a damaged file ends in a refusal, which NumPy's warnings would only clutter.
+        with np.errstate(all="ignore"):
+            contents: Contents = import_module(f"{__name__}.{name}").read(path, technique)
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror}); check the path") from None
+    if technique not in (None, *contents.evidence.techniques):
+        raise InputError("this is an IR spectrum, not NMR; give it with --ir")
     return contents
 
 
 def _format(path: Path) -> str | None:
     if path.is_dir():
         found = any(any(islice(path.glob(pattern), 1)) for pattern in _FOLDER_PATTERNS)
-        return "bruker" if found or is_inside_experiment(path) else None
-    if path.name in _BRUKER_FILES:
+        return "bruker" if found or _is_inside_experiment(path) else None
+    if path.name in BRUKER_FILES:
         return "bruker"
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
@@ -61,7 +67,7 @@ def _format(path: Path) -> str | None:
     return "jcamp" if _is_jcamp(head) else None
 
 
-def is_inside_experiment(path: Path) -> bool:
+def _is_inside_experiment(path: Path) -> bool:
     """Whether this is the `pdata` folder of a Bruker experiment, or one of the folders in it."""
     return (path / "procs").is_file() or (path.name == "pdata" and any(path.glob("*/procs")))
 

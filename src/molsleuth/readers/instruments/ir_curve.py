@@ -24,9 +24,10 @@ _OTHER_TECHNIQUES = {
     r"\buv|ultraviolet|visible|fluoresc": f"this is a UV or visible spectrum; {_WANTED}",
     r"m/z|\bmass|abundance": "this is a mass spectrum; give the ion's m/z with --mz instead",
     r"interferogram|igram|volt|retardation": f"this is an interferogram; {_RATIO}",
+    r"emission": f"this is an emission spectrum; {_RATIO}",
     r"single.?(beam|channel)|background": f"this is a background or single-beam spectrum; {_RATIO}",
 }
-# The first match counts: "not ATR" is rare, but "solid, ATR" and "solution, liquid cell" are not.
+# The first match counts, as in "solid, ATR" and "solution, liquid cell".
 _PHASES: dict[Phase, str] = {
     "atr": r"(?<![a-z])[uh]?atr(?![a-z])|attenuated total|golden gate|miracle|\bitr\b|\bitx\b",
     "gas": r"\bgas|vapou?r|\bgc[-/ ]?(ft)?ir",
@@ -37,7 +38,13 @@ _PHASES: dict[Phase, str] = {
 
 
 def ir_contents(
-    x: ArrayLike, y: ArrayLike, *, x_unit: str | None, y_unit: str | None, phase: Phase | None
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    x_unit: str | None,
+    y_unit: str | None,
+    phase: Phase | None,
+    spectra_in_file: int = 1,
 ) -> Contents:
     """Convert a curve. Units are free text; where they say nothing, the data decide."""
     refuse_other_technique(f"{x_unit or ''} {y_unit or ''}")
@@ -45,12 +52,14 @@ def ir_contents(
     if x.ndim != 1 or x.shape != y.shape:
         raise InputError("the IR spectrum's x and y values do not pair up; export it again")
     points = len(x)
-    usable = (np.abs(x) < 1e30) & (np.abs(y) < 1e30)
+    # Blanked regions are stored as NaN or as a huge number.
+    x, y = x[np.abs(x) < 1e30], y[np.abs(x) < 1e30]
+    usable = np.abs(y) < 1e30
     if usable.sum() < 20:
         raise InputError("the IR spectrum has under 20 points; export all of it")
-    notes: list[str] = []
-    axis = to_wavenumbers(x[np.abs(x) < 1e30], x_unit, notes)
-    wavenumber, y = _mid_infrared(axis[usable[np.abs(x) < 1e30]], y[usable])
+    notes = [f"IR: the first of {spectra_in_file} spectra was read"] if spectra_in_file > 1 else []
+    axis = to_wavenumbers(x, x_unit, notes)
+    wavenumber, y = _mid_infrared(axis[usable], y[usable])
     absorbance = _to_absorbance(wavenumber, y, y_unit, notes)
     curve = {"wavenumber": wavenumber.tolist(), "absorbance": absorbance.tolist(), "phase": phase}
     return Contents(

@@ -1,0 +1,45 @@
+"""Reads from a binary file that cannot run past its end."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from molsleuth.errors import InputError
+
+# A 4096 x 8192 plane: more than any small-molecule spectrum needs.
+MAX_VALUES = 2**25
+
+
+def damaged(why: str) -> InputError:
+    return InputError(f"the file is truncated or damaged ({why}); copy or export it again")
+
+
+def unpack(layout: str, data: bytes, offset: int) -> tuple[Any, ...]:
+    if not 0 <= offset <= len(data) - struct.calcsize(layout):
+        raise damaged("a header is cut short")
+    return struct.unpack_from(layout, data, offset)
+
+
+def numbers(dtype: str, data: bytes, offset: int, count: int) -> NDArray[np.float64]:
+    check_count(count)
+    if not 0 <= offset <= len(data) - count * np.dtype(dtype).itemsize:
+        raise damaged(f"it holds fewer than the {count:,} values that it declares")
+    return np.frombuffer(data, dtype, count, offset).astype(float)
+
+
+def check_count(count: float) -> None:
+    """Refuse a declared number of values before anything of that size is allocated."""
+    if not count >= 1:
+        raise damaged("it declares no values")
+    if count > MAX_VALUES:
+        raise InputError(
+            f"the file declares {count:,.0f} values and the limit is {MAX_VALUES:,}; "
+            "process the spectrum with fewer points"
+        )
+
+
+def text(data: bytes) -> str:
+    """A fixed-width field, up to its first NUL."""
+    return data.partition(b"\0")[0].decode("latin-1").strip()

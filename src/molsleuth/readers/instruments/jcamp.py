@@ -1,0 +1,80 @@
+"""JCAMP-DX files: which block to read, and as what."""
+
+import re
+from pathlib import Path
+
+from molsleuth.errors import InputError
+from molsleuth.evidence import Evidence, Technique
+from molsleuth.readers.contents import Contents, StoredSpectrum
+from molsleuth.readers.instruments import ir_curve, jcamp_tables, records
+from molsleuth.readers.instruments.records import Block
+
+
+def read(path: Path, technique: Technique | None) -> Contents:
+    blocks = records.parse(path.read_bytes())
+    curves = [block for block in blocks if jcamp_tables.has_curve(block)]
+    lists = [block for block in blocks if jcamp_tables.has_peaks(block)]
+    if not curves and not lists:
+        raise InputError("the JCAMP-DX file holds no spectrum or peak table; export it again")
+    kinds = [(block, _kind(block)) for block in curves + lists]
+    ir = [block for block, kind in kinds if kind == "ir"]
+    nmr = [block for block, kind in kinds if kind == "nmr"]
+    if nmr and not (ir and technique == "ir"):
+        # Imported here so that reading an IR file does not wait for SciPy.
+        from molsleuth.readers.instruments.jcamp_nmr import read_blocks
+
+        contents = read_blocks(nmr, technique)
+        if ir and technique is None:
+            evidence = contents.evidence.replace("the file also holds IR; give it again with --ir")
+            return Contents(evidence, contents.spectra)
+        return contents
+    if not ir:
+        block = kinds[0][0]
+        ir_curve.refuse_other_technique(_description(block))
+        raise InputError(
+            f"the data type is {block.text('DATATYPE')[:40]!r}; give a mid-infrared or NMR spectrum"
+        )
+    if not jcamp_tables.has_curve(ir[0]):
+        return _band_list(ir[0])
+    table = jcamp_tables.curve(ir[0])
+    setup = [ir[0].text(label) for label in ("SAMPLINGPROCEDURE", "STATE", "SAMPLEDESCRIPTION")]
+    return ir_curve.ir_contents(
+        table.x,
+        table.y,
+        x_unit=table.x_unit,
+        y_unit=table.y_unit,
+        phase=ir_curve.phase_named(" ".join(setup[:2])) or ir_curve.phase_named(setup[2]),
+        spectra_in_file=sum(map(jcamp_tables.has_curve, ir)),
+    )
+
+
+def _description(block: Block) -> str:
+    return " ".join(block.text(label) for label in ("DATATYPE", "XUNITS", "YUNITS", "UNITS"))
+
+
+def _kind(block: Block) -> str | None:
+    data_type = block.text("DATATYPE", "NTUPLES").upper()
+    if "NMR" in data_type or block.text(".OBSERVENUCLEUS"):
+        return "nmr"
+    if re.search(r"INTERFEROGRAM|RAMAN", data_type):
+        return None
+    if re.search(r"INFRA|IR\b", data_type):
+        return "ir"
+    # With no technique named, only the axis can vouch for the block.
+    is_generic = re.fullmatch(r"(SPECTRUM|PEAK|TABLE|ASSIGNMENTS|UNKNOWN|\s)*", data_type)
+    return "ir" if is_generic and "CM" in block.text("XUNITS").upper() else None
+
+
+def _band_list(block: Block) -> Contents:
+    table = jcamp_tables.peaks(block)
+    notes: list[str] = []
+    wavenumber = ir_curve.to_wavenumbers(table.x, table.x_unit or "cm-1", notes)
+    low, high = ir_curve.KEPT_CM
+    bands = [band for band in wavenumber.tolist() if low <= band <= high]
+    if not bands:
+        raise InputError("the peak table has no band in the mid-infrared; check its x unit")
+    ends = float(wavenumber.min()), float(wavenumber.max())
+    return Contents(
+        Evidence.from_query({"ir_bands": bands, "notes": notes}),
+        (StoredSpectrum("ir", None, *ends, peaks=len(wavenumber)),),
+    )

@@ -1,0 +1,128 @@
+"""The NMR experiments of one sample, from any format, to evidence."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from molsleuth.errors import InputError
+from molsleuth.evidence import MAX_PEAKS, Evidence, Technique
+from molsleuth.readers.contents import Contents, StoredSpectrum
+from molsleuth.readers.instruments import carbon_types
+from molsleuth.readers.instruments.carbon_types import ANY, APT, PLAIN, CarbonSpectrum
+from molsleuth.readers.instruments.cross_peaks import cross_peaks
+from molsleuth.readers.instruments.proton import proton_peaks
+from molsleuth.readers.instruments.spectra import Plane, Trace, UnusableExperiment
+from molsleuth.readers.lists import NAMES
+from molsleuth.readers.merge import merge
+
+MAX_EXPERIMENTS = 60
+# These show only some of the protons, or show them with the wrong areas.
+_SELECTIVE = r"^sel|noediff|^std|^led|^ste|cpmg|t1ir|(noesy|roesy|tocsy)_?1d|noe_1d"
+
+
+def nmr_contents(
+    loaders: Mapping[str, Callable[[], Trace | Plane]], technique: Technique | None
+) -> Contents:
+    """Pick the peaks of each named experiment. Those of no use are skipped, if any is of use."""
+    if len(loaders) > MAX_EXPERIMENTS:
+        raise InputError(
+            f"there are {len(loaders)} experiments; give one sample's, or run them with --batch"
+        )
+    parts: list[tuple[str, Contents]] = []
+    carbons: list[tuple[str, CarbonSpectrum]] = []
+    skipped: list[str] = []
+    for name, load in loaders.items():
+        prefix = f"{name}: " if loaders.keys() != {name} else ""
+        try:
+            spectrum = load()
+            found = _technique(spectrum)
+            if technique not in (None, found):
+                raise UnusableExperiment(
+                    f"this is a {NAMES[found]} spectrum, not {NAMES[technique or found]}; "
+                    f"give it with --{found}"
+                )
+            if isinstance(spectrum, Plane):
+                parts.append((name, _contents(spectrum, hsqc=_some(cross_peaks(spectrum)))))
+            elif found == "h1":
+                parts.append((name, _proton_contents(spectrum)))
+            else:
+                picked = carbon_types.pick_carbons(spectrum)
+                _some(picked.lines)
+                carbons.append((name, picked))
+        except UnusableExperiment as error:
+            skipped.append(f"{prefix}{error}")
+        except InputError as error:
+            raise InputError(f"{prefix}{error}") from None
+    parts = _carbon_parts(carbons) + parts
+    if not parts:
+        others = f" (nor can the other {len(skipped) - 1} be used)" if skipped[1:] else ""
+        raise InputError(skipped[0] + others)
+    merged = merge(parts)
+    notes = [f"skipped {reason.partition(';')[0]}" for reason in skipped]
+    return Contents(merged.evidence.replace(notes=(*merged.evidence.notes, *notes)), merged.spectra)
+
+
+def _technique(spectrum: Trace | Plane) -> Technique:
+    if isinstance(spectrum, Plane):
+        return "hsqc"
+    return "h1" if spectrum.nucleus == "1H" else "c13"
+
+
+def _some(peaks: list[Any]) -> list[Any]:
+    if not peaks:
+        raise UnusableExperiment("no peak stands above the noise; record more scans")
+    if len(peaks) > MAX_PEAKS:
+        raise UnusableExperiment(f"it has {len(peaks):,} peaks; give a pure compound's spectrum")
+    return peaks
+
+
+def _stored(spectrum: Trace | Plane) -> StoredSpectrum:
+    if isinstance(spectrum, Plane):
+        return StoredSpectrum("hsqc")
+    ends, size = (float(spectrum.ppm.min()), float(spectrum.ppm.max())), len(spectrum.ppm)
+    if spectrum.is_line_list:
+        return StoredSpectrum(_technique(spectrum), None, *ends, peaks=size)
+    return StoredSpectrum(_technique(spectrum), size, *ends)
+
+
+def _contents(spectrum: Trace | Plane, *notes: str, **fields: Any) -> Contents:
+    experiment = spectrum.experiment
+    fields |= {"solvent": experiment.solvent[:60] or None, "notes": (*experiment.notes, *notes)}
+    return Contents(Evidence.from_query(fields), (_stored(spectrum),))
+
+
+def _proton_contents(trace: Trace) -> Contents:
+    if re.search(_SELECTIVE, trace.experiment.pulse_program.lower()):
+        raise UnusableExperiment("this 1H experiment shows only some protons; give the plain one")
+    if trace.is_line_list:
+        lines = zip(trace.ppm.tolist(), trace.intensity.tolist(), strict=True)
+        return _contents(trace, h1=[{"shift": ppm, "height": height} for ppm, height in lines])
+    notes: list[str] = []
+    peaks = _some(proton_peaks(trace, notes))
+    return _contents(trace, *notes, h1=peaks)
+
+
+def _carbon_parts(carbons: list[tuple[str, CarbonSpectrum]]) -> list[tuple[str, Contents]]:
+    """A part for each full 13C spectrum, or else for the edited spectrum that shows the most."""
+    ranked = sorted(carbons, key=lambda item: -len(item[1].editing.up | item[1].editing.down))
+    bases = [item for item in carbons if item[1].editing is PLAIN] or ranked[:1]
+    edited = [picked for name, picked in ranked if name not in dict(bases)]
+    parts = []
+    for name, base in bases:
+        peaks = [
+            {
+                "shift": round(line.ppm, 3),
+                "height": abs(line.height),
+                "hydrogens": () if counts == ANY else sorted(counts),
+            }
+            for line, counts in carbon_types.typed_peaks([base, *edited])
+        ]
+        names = dict.fromkeys(s.editing.name for s in (base, *edited) if s.editing is not PLAIN)
+        notes = [f"13C: carbon types read from {' and '.join(names)}"] if names else []
+        is_partial = base.editing not in (PLAIN, APT)
+        contents = _contents(
+            base.trace, *notes, c13=peaks, c13_mhz=base.trace.mhz, c13_incomplete=is_partial
+        )
+        others = () if parts else tuple(_stored(picked.trace) for picked in edited)
+        parts.append((name, Contents(contents.evidence, contents.spectra + others)))
+    return parts
