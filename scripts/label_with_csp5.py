@@ -73,7 +73,10 @@ def conformer(mol):
     options = AllChem.ETKDGv3()
     options.randomSeed, options.maxIterations, options.timeout = 0, 6, 1
     options.useSmallRingTorsions = True
-    if AllChem.EmbedMolecule(mol, options) < 0 or AllChem.MMFFOptimizeMolecule(mol, maxIters=150) < 0:
+    if (
+        AllChem.EmbedMolecule(mol, options) < 0
+        or AllChem.MMFFOptimizeMolecule(mol, maxIters=150) < 0
+    ):
         return None
     return mol
 
@@ -97,7 +100,9 @@ def choose(folder, part, parts):
         environments = MORGAN.GetSparseCountFingerprint(mol).GetNonzeroElements()
         if sum(seen[key] < 2 for key in environments) < 0.08 * len(environments):
             continue
-        if Chem.GetFormalCharge(mol) or any(a.GetAtomicNum() not in ELEMENTS for a in mol.GetAtoms()):
+        if Chem.GetFormalCharge(mol) or any(
+            a.GetAtomicNum() not in ELEMENTS for a in mol.GetAtoms()
+        ):
             continue
         # A guessed configuration would teach the shifts of a compound that does not exist.
         if sum(str(s.specified) == "Unspecified" for s in Chem.FindPotentialStereo(mol)) > 2:
@@ -113,8 +118,11 @@ def choose(folder, part, parts):
 
 def label(rows, mols):
     for nucleus in ("13C", "1H"):
-        table = csp5.predict_mols(mols, nucleus=nucleus, batch_size=4).predictions
-        for number, atom, shift in zip(table.molecule_id, table.atom_index, table.shift_ppm, strict=True):
+        # csp5 numbers only the molecules that it does not skip, so ours travel as their names.
+        names = [str(number) for number in range(len(mols))]
+        table = csp5.predict_mols(mols, smiles=names, nucleus=nucleus, batch_size=4).predictions
+        numbers = map(int, table.smiles)
+        for number, atom, shift in zip(numbers, table.atom_index, table.shift_ppm, strict=True):
             if nucleus == "13C":
                 rows[number]["c13"].append({"shift": round(shift, 2), "atom": atom})
             else:
@@ -135,7 +143,9 @@ def main():
     speed_up_csp5()
     stop, chosen = time.time() + 60 * args.minutes, choose(args.folder, args.part, args.parts)
     with args.output.open("w") as output:
-        while time.time() < stop and (batch := [x for _, x in zip(range(64), chosen, strict=False)]):
+        while time.time() < stop and (
+            batch := [x for _, x in zip(range(64), chosen, strict=False)]
+        ):
             rows, mols = map(list, zip(*batch, strict=True))
             label(rows, mols)
             output.writelines(json.dumps(row | {"split": "train"}) + "\n" for row in rows)

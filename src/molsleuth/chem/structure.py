@@ -1,0 +1,53 @@
+"""Single molecules in RDKit: reading them, and the key that says when two are the same."""
+
+from rdkit import Chem, rdBase
+
+from molsleuth.errors import InputError
+
+MAX_HEAVY_ATOMS = 200
+MAIN_GROUP = frozenset((1, 5, 6, 7, 8, 9, 14, 15, 16, 17, 32, 33, 34, 35, 50, 51, 52, 53))
+_OTHER_ELEMENT = Chem.MolFromSmarts("[" + "".join(f"!#{z}" for z in sorted(MAIN_GROUP)) + "]")
+_CARBON = Chem.MolFromSmarts("[#6]")
+
+
+def parse_smiles(smiles: str) -> Chem.Mol:
+    """A molecule with heavy atoms only."""
+    options = Chem.SmilesParserParams()
+    options.removeHs, options.parseName = False, False
+    if len(smiles) > 40 * MAX_HEAVY_ATOMS:
+        raise InputError(
+            f"the structure has over {MAX_HEAVY_ATOMS} heavy atoms, which is the limit"
+        )
+    with rdBase.BlockLogs():
+        mol = Chem.MolFromSmiles(smiles.strip(), options)
+        if mol is None or not mol.GetNumAtoms():
+            raise InputError(f"{smiles[:60]!r} is not a valid SMILES; check its rings and valences")
+        if mol.GetNumAtoms() > mol.GetNumHeavyAtoms():
+            mol = Chem.RemoveAllHs(mol)
+    return mol
+
+
+def require_organic(mol: Chem.Mol) -> Chem.Mol:
+    """Pass on a molecule whose spectra can be predicted; refuse any other, with the reason."""
+    if mol.GetNumAtoms() > MAX_HEAVY_ATOMS:
+        raise InputError(
+            f"the structure has over {MAX_HEAVY_ATOMS} heavy atoms, which is the limit"
+        )
+    if not mol.HasSubstructMatch(_CARBON):
+        raise InputError("the structure has no carbon; only organic molecules are covered")
+    if found := mol.GetSubstructMatch(_OTHER_ELEMENT):
+        symbol = mol.GetAtomWithIdx(found[0]).GetSymbol()
+        raise InputError(f"the structure holds {symbol}; give the organic molecule or ion alone")
+    if len(Chem.GetMolFrags(mol)) > 1:
+        raise InputError("the structure is a salt or a mixture; give one molecule or ion")
+    return mol
+
+
+def skeleton_of(mol: Chem.Mol) -> str:
+    """The first block of the InChIKey, which stereoisomers and protonation states share."""
+    with rdBase.BlockLogs():
+        # Leaving stereochemistry out does not change this block, and takes less time.
+        key = Chem.MolToInchiKey(mol, options="/SNon")
+    if not key:
+        raise InputError("the structure has no InChI; check its bonds")
+    return key[:14]

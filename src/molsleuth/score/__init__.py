@@ -1,0 +1,1 @@
+"""How well a candidate fits the evidence, and how probable it is."""
