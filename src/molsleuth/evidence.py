@@ -146,6 +146,7 @@ class Evidence(Frozen):
     hsqc: tuple[CrossPeak, ...] = ()
     ir: IrSpectrum | None = None
     ir_bands: tuple[Band, ...] = ()
+    ir_bands_phase: Phase | None = None
     formula: str | None = None
     mw: Mass | None = None
     """Average, nominal or monoisotopic."""

@@ -1,0 +1,67 @@
+"""Move the shift scales so that the solvent lies where it should."""
+
+from collections.abc import Sequence
+
+from molsleuth.chem.solvents import Solvent, find_solvent
+from molsleuth.cleanup.edits import changed
+from molsleuth.cleanup.solvent_lines import find_solvent_lines
+from molsleuth.evidence import Evidence
+
+# Smaller offsets are within what laboratories differ by: CDCl3 is set to 77.0 or to 77.16.
+_C13_SLACK_PPM, _H1_SLACK_PPM = 0.27, 0.03
+
+
+def correct_reference(evidence: Evidence) -> Evidence:
+    """A lone line near a solvent's place proves nothing, unless its source labels it."""
+    solvent = find_solvent(evidence.solvent)
+    if solvent and " + " in solvent.name:
+        return evidence  # Solvents shift one another.
+    if multiplets := find_solvent_lines(evidence.c13, solvent):
+        solvent, offset = multiplets[0].solvent, multiplets[0].offset_ppm
+        if abs(offset) > _C13_SLACK_PPM:
+            evidence = _moved(evidence, "c13", -round(offset, 2), solvent)
+    if solvent and abs(offset := _proton_offset(evidence, solvent)) > _H1_SLACK_PPM:
+        evidence = _moved(evidence, "h1", -round(offset, 3), solvent)
+    return evidence
+
+
+def _proton_offset(evidence: Evidence, solvent: Solvent) -> float:
+    if len(solvent.h1_ppm) != 1 or solvent.name == "D2O":  # Water moves with the temperature.
+        return 0.0
+    ppm = solvent.h1_ppm[0]
+    near = [peak for peak in evidence.h1 if abs(peak.shift - ppm) < 0.3]
+    if named := [peak for peak in near if peak.foreign == "solvent"]:
+        return max(named, key=lambda peak: peak.height or 0).shift - ppm
+    # Two picked singlets that are as far apart as TMS and the solvent.
+    zeros = [p for p in evidence.h1 if abs(p.shift) < 0.3 and p.height and p.n is None]
+    offsets = [
+        zero.shift
+        for zero in zeros
+        for peak in near
+        if peak.multiplicity == zero.multiplicity == "s"
+        and abs(peak.shift - ppm - zero.shift) < 0.006
+    ]
+    return min(offsets, key=abs, default=0.0)
+
+
+def _moved(evidence: Evidence, field: str, by: float, solvent: Solvent) -> Evidence:
+    """Move a list, and with it each other spectrum that was on the same scale."""
+    before = [peak.shift for peak in getattr(evidence, field)]
+    axis = "c" if field == "c13" else "h"
+    lists = {field: "shift", "hsqc": axis} | ({"dept": "shift"} if field == "c13" else {})
+    fields = {}
+    for name, attribute in lists.items():
+        peaks = getattr(evidence, name)
+        shifts = [getattr(peak, attribute) for peak in peaks]
+        if _mismatch(shifts, before, 0) <= _mismatch(shifts, before, by):
+            fields[name] = tuple(
+                peak.model_copy(update={attribute: round(shift + by, 4)})
+                for peak, shift in zip(peaks, shifts, strict=True)
+            )
+    nucleus = "13C" if field == "c13" else "1H"
+    note = f"The {nucleus} shifts were moved by {by:+g} ppm, to put {solvent.name} in its place."
+    return changed(evidence, note, **fields)
+
+
+def _mismatch(shifts: Sequence[float], reference: Sequence[float], by: float) -> float:
+    return sum(min(abs(shift - by - other) for other in reference) for shift in shifts)

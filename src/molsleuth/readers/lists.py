@@ -1,0 +1,136 @@
+"""What all peak-list readers share: telling the technique, and building the result."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from molsleuth.errors import InputError
+from molsleuth.evidence import Evidence, Technique
+from molsleuth.readers.contents import Contents, StoredSpectrum
+
+Peak = dict[str, Any]
+"""A peak in the query's form, not yet checked."""
+NAMES: dict[Technique, str] = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
+LIMITS = {"c13": (-50, 350), "h1": (-10, 25), "ir": (100, 4500)}
+_LISTS: dict[str, tuple[Technique, str | None]] = {
+    "c13": ("c13", "shift"),
+    "dept": ("c13", "shift"),
+    "h1": ("h1", "shift"),
+    "hsqc": ("hsqc", None),
+    "ir_bands": ("ir", "wavenumber"),
+}
+
+
+def contents_of(notes: Iterable[str] = (), **fields: Any) -> Contents:
+    """Check some fields of a query, and describe each list among them."""
+    evidence = Evidence.from_query(fields | {"notes": tuple(dict.fromkeys(notes))})
+    return Contents(evidence, describe(evidence))
+
+
+def describe(evidence: Evidence) -> tuple[StoredSpectrum, ...]:
+    """The lists and curves of some evidence that has not been cleaned up."""
+    spectra = []
+    for field, (technique, axis) in _LISTS.items():
+        if peaks := getattr(evidence, field):
+            x = [getattr(peak, axis) for peak in peaks] if axis else []
+            low, high = min(x, default=None), max(x, default=None)
+            spectra.append(StoredSpectrum(technique, None, low, high, len(peaks)))
+    if evidence.ir:
+        x = list(evidence.ir.wavenumber)
+        spectra.append(StoredSpectrum("ir", len(x), min(x), max(x)))
+    return tuple(spectra)
+
+
+def technique_of(values: Sequence[float], stated: Technique | None) -> Technique:
+    """The 1D technique that these positions belong to; `stated` is checked against them."""
+    ordered = sorted(values)
+    low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
+    seen: Technique | None = None
+    if middle > 350:
+        seen = "ir"
+    elif high <= 17 or (high <= 25 and middle < 10 and len(values) > 9):
+        seen = "h1"
+    elif high > 25:
+        seen = "c13"
+    span = f"values from {low:g} to {high:g}"
+    if stated is None:
+        if seen is None:
+            raise InputError(f"{span} could be 1H or 13C shifts; give them with --h1 or --c13")
+        return seen
+    if stated == "hsqc":
+        raise InputError(
+            "HSQC needs a 13C and a 1H shift for each peak, as in 60.4/4.12, 21.0/2.05; "
+            "give a single list with --c13 or --h1"
+        )
+    # Ethane and a few silanes have all their carbons below 13 ppm, but not many of them.
+    plausible = {
+        "c13": middle <= 350 and (high > 13 or len(values) < 3),
+        "h1": middle <= 25,
+        "ir": middle > 350,
+    }
+    if seen and not plausible[stated]:
+        raise InputError(
+            f"{span} look like {NAMES[seen]}, not {NAMES[stated]}; give them with --{seen}"
+        )
+    return stated
+
+
+def one_bond_share(pairs: Sequence[tuple[float, float]]) -> float:
+    """The share of (13C, 1H) pairs that lie where a proton and its own carbon can."""
+    beyond = [
+        not (-2 < h < 11.5 and -15 < c < 215)
+        or (c > 95 and h < 3.3)
+        or (c > 112 and h < 4.2)
+        or (c > 165 and h < 6.8)
+        or (c < 60 and h > 6.5)
+        or (c < 25 and h > 4.5)
+        for c, h in pairs
+    ]
+    return 1 - sum(beyond) / len(beyond)
+
+
+def oriented(first: Sequence[float], second: Sequence[float]) -> list[tuple[float, float]]:
+    """Two columns as (13C, 1H) pairs, whichever way round they are."""
+    carbons, protons = (first, second) if max(first) >= max(second) else (second, first)
+    return list(zip(carbons, protons, strict=True))
+
+
+def require_one_bond(pairs: Sequence[tuple[float, float]]) -> None:
+    """Refuse other kinds of 2D peak list, which would otherwise pass for a strange HSQC."""
+    if len(pairs) > 2 and max(c for c, _ in pairs) < 13:
+        raise InputError(
+            "both axes hold 1H shifts, so this is a COSY, TOCSY or NOESY; give the HSQC instead"
+        )
+    strays = len(pairs) * (1 - one_bond_share(pairs))
+    if strays > max(1.5, 0.2 * len(pairs)) or _is_lattice(pairs):
+        raise InputError(
+            "many of these cross peaks cannot join a proton to its own carbon, so this looks like "
+            "an HMBC; give the HSQC instead"
+        )
+
+
+def _is_lattice(pairs: Sequence[tuple[float, float]]) -> bool:
+    """Whether most protons meet three carbons that each meet three protons, as in an HMBC."""
+    distinct = list({(round(c, 1), round(h, 2)) for c, h in pairs})
+    if len(distinct) > 600:
+        return False
+    crowded = sum(
+        len({round(c2) for c2, h2 in distinct if h2 == h}) > 2
+        and len({round(h2, 1) for c2, h2 in distinct if c2 == c}) > 2
+        for c, h in distinct
+    )
+    return crowded > len(distinct) / 3
+
+
+def whole_protons(integrals: Sequence[float | None]) -> Sequence[float | None]:
+    """Integrals that are already counts of protons, or None for each if the scale is arbitrary."""
+    known = [value for value in integrals if value is not None and value > 0]
+    near_whole = sum(abs(v - round(v)) <= 0.1 + 0.05 * v and v > 0.7 for v in known)
+    if known and min(known) < 6.5 and max(known) < 60 and near_whole >= 0.6 * len(known):
+        return [value if value and value > 0 else None for value in integrals]
+    return [None] * len(integrals)
+
+
+def quoted(text: str, limit: int = 60) -> str:
+    """Some of the user's text, fit for a one-line message."""
+    line = " ".join(text.split())
+    return repr(line if len(line) <= limit else line[: limit - 3] + "...")

@@ -1,0 +1,110 @@
+"""Combine what several files or lists say about one sample."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from molsleuth.chem.solvents import find_solvent
+from molsleuth.errors import InputError
+from molsleuth.evidence import Evidence, IrSpectrum, Technique
+from molsleuth.readers.contents import Contents
+
+_SPECTRA = {
+    "c13": "13C spectra",
+    "dept": "DEPT spectra",
+    "h1": "1H spectra",
+    "hsqc": "HSQC spectra",
+    "ir": "IR spectra",
+    "ir_bands": "IR band lists",
+}
+_COMPANIONS = {"c13": ("c13_incomplete", "c13_mhz"), "ir_bands": ("ir_bands_phase",)}
+FIELDS: dict[Technique, tuple[str, ...]] = {
+    "c13": ("c13", "dept"),
+    "h1": ("h1",),
+    "hsqc": ("hsqc",),
+    "ir": ("ir", "ir_bands"),
+}
+_TOLERANCES = {"c13": 1.0, "h1": 0.1, "ir_bands": 15.0}
+
+
+def merge(parts: Sequence[tuple[str, Contents]]) -> Contents:
+    """Each part has a name for messages. Two spectra of one kind must be of the same compound."""
+    if len(parts) == 1:
+        return parts[0][1]
+    sources = [(name, part.evidence) for name, part in parts]
+    notes = [note for _, evidence in sources for note in evidence.notes]
+    fields: dict[str, Any] = {}
+    for field, label in _SPECTRA.items():
+        having = [source for source in sources if getattr(source[1], field)]
+        if not having:
+            continue
+        if field == "dept":
+            fields[field] = [peak for _, evidence in having for peak in evidence.dept]
+            continue
+        best, evidence = max(having, key=lambda source: _worth(getattr(source[1], field)))
+        for name, other in having:
+            if other is evidence:
+                continue
+            if not _agree(field, getattr(evidence, field), getattr(other, field)):
+                raise InputError(
+                    f"{best} and {name} hold different {label}; give one of them, "
+                    "or run several samples with --batch"
+                )
+            notes.append(f"{best} and {name} hold similar {label}; that of {best} was used.")
+        fields |= {key: getattr(evidence, key) for key in (field, *_COMPANIONS.get(field, ()))}
+    for field in ("id", "formula", "mw", "mz", "adduct", "solvent"):
+        stated = [(n, getattr(e, field)) for n, e in sources if getattr(e, field) is not None]
+        if stated:
+            fields[field] = _settle(field, stated, notes)
+    merged = Evidence.from_query(fields | {"notes": tuple(dict.fromkeys(notes))})
+    return Contents(merged, tuple(spectrum for _, part in parts for spectrum in part.spectra))
+
+
+def without(contents: Contents, techniques: Sequence[Technique]) -> Contents:
+    """The same contents, less these techniques."""
+    dropped = {field for technique in techniques for field in FIELDS[technique]}
+    dropped |= {name for field in dropped for name in _COMPANIONS.get(field, ())}
+    evidence = contents.evidence.replace(**dict.fromkeys(dropped))
+    return Contents(evidence, tuple(s for s in contents.spectra if s.technique not in techniques))
+
+
+def _settle(field: str, stated: list[tuple[str, Any]], notes: list[str]) -> Any:
+    first = stated[0][1]
+    for name, value in stated[1:]:
+        same = value == first
+        if field == "solvent":
+            same = (find_solvent(value) or value) == (find_solvent(first) or first)
+        if not same and field != "id":
+            notes.append(f"The {field} is taken as {first}, although {name} gives {value}.")
+    return first
+
+
+def _worth(spectrum: Any) -> tuple[bool, bool, int]:
+    """Integrated lists beat bare ones, and lists that someone edited beat picked lines."""
+    if isinstance(spectrum, IrSpectrum):
+        return True, True, len(spectrum.wavenumber)
+    counted = any(getattr(peak, "n", None) for peak in spectrum)
+    edited = all(getattr(peak, "height", None) is None for peak in spectrum)
+    return counted, edited, len(spectrum)
+
+
+def _agree(field: str, first: Any, second: Any) -> bool:
+    if field == "ir":
+        grid = np.arange(700.0, 3500.0, 4.0)
+        curves = [
+            np.interp(grid, *np.array(sorted(zip(ir.wavenumber, ir.absorbance, strict=True))).T)
+            for ir in (first, second)
+        ]
+        return all(np.ptp(curve) for curve in curves) and np.corrcoef(curves)[0, 1] > 0.9
+    few, many = sorted((_scaled(field, first), _scaled(field, second)), key=len)
+    distances = np.abs(few[:, None] - many[None]).max(axis=2).min(axis=1)
+    return bool(np.mean(distances <= 1) >= 0.7)
+
+
+def _scaled(field: str, peaks: Any) -> np.ndarray:
+    """Positions in units of the tolerance, one row for each peak."""
+    if field == "hsqc":
+        return np.array([(p.c / _TOLERANCES["c13"], p.h / _TOLERANCES["h1"]) for p in peaks])
+    axis = "wavenumber" if field == "ir_bands" else "shift"
+    return np.array([[getattr(peak, axis) / _TOLERANCES[field]] for peak in peaks])

@@ -1,0 +1,1 @@
+"""Tables of peaks or points, from delimited text or from a workbook."""

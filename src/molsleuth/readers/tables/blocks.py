@@ -1,0 +1,121 @@
+"""Find the tables among rows: under titles, repeated, stacked or side by side."""
+
+import re
+from dataclasses import dataclass, field
+
+from molsleuth.readers.tables.cells import Row, number
+from molsleuth.readers.tables.columns import AXES, is_index, role_of
+
+_UNIT = re.compile(r"[(\[]?(?:ppm|hz|cm-1|1/cm|a\.?u\.?|%|-)?[)\]]?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(?:grand )?total|sum|mean|average", re.IGNORECASE)
+
+
+@dataclass
+class Block:
+    """One table. Rows are as long as `roles`."""
+
+    header: Row
+    roles: list[str]
+    rows: list[Row] = field(default_factory=list)
+    titles: list[str] = field(default_factory=list)
+
+    def column(self, role: str) -> list[str]:
+        """The cells of the first column with this role; blanks if there is none."""
+        if role not in self.roles:
+            return [""] * len(self.rows)
+        index = self.roles.index(role)
+        return [row[index] for row in self.rows]
+
+    def numbers(self, role: str) -> list[float | None]:
+        return [number(cell) for cell in self.column(role)]
+
+
+def line_of(row: Row) -> str:
+    """A row as one line of text."""
+    return " ".join(filter(None, row))
+
+
+def is_comment(row: Row) -> bool:
+    return row[0].startswith(("#", "//")) or bool(_SUMMARY.fullmatch(row[0].rstrip(":")))
+
+
+def headed_blocks(rows: list[Row]) -> tuple[list[Block], list[str]]:
+    """The tables that have a header, and the lines that belong to none of them."""
+    blocks: list[Block] = []
+    loose: list[str] = []
+    titles: list[str] = []
+    for row in rows:
+        has_number = any(number(cell) is not None for cell in row)
+        fresh = bool(blocks) and not blocks[-1].rows
+        if not has_number and fresh and all(_UNIT.fullmatch(cell) for cell in row):
+            if sum(map(bool, blocks[-1].header)) > 1:
+                continue
+        roles = [] if has_number else [role_of(cell) for cell in row]
+        if any(role in (*AXES, "other") for role in roles) and not _is_remark(row, roles):
+            if fresh:
+                titles = [*blocks[-1].titles, line_of(blocks.pop().header), *titles]
+            # TopSpin repeats its header for every peak that is added by hand.
+            if not blocks or row != blocks[-1].header or any(t[0] != "#" for t in titles):
+                blocks.append(Block(row, roles, titles=titles))
+            titles = []
+        elif blocks and not is_comment(row) and (has_number or _is_described(row)):
+            blocks[-1].rows.append(row)
+        else:
+            titles.append(line_of(row))
+            loose += [titles[-1]] * (not is_comment(row))
+    blocks = [block for block in blocks if block.rows]
+    if not all([_fit(block) for block in blocks]):  # noqa: C419 (each block is padded)
+        return [], []
+    return [_stacked(block) for block in blocks], loose
+
+
+def _is_remark(row: Row, roles: list[str]) -> bool:
+    """Whether this is a sentence split at its spaces, with a word like "1H" in it by chance."""
+    return sum(map(bool, roles)) == 1 and (
+        "NMR" in row or ("other" in roles and len(row) > 3) or (row[0] == "#" and len(row) > 5)
+    )
+
+
+def _is_described(row: Row) -> bool:
+    """Whether a cell is a shift with its description, as in "2.61, dd (15.2, 4.1)"."""
+    return any(re.match(r"(?:[αβab]:? ?)?-?\d+[.,]\d", cell) for cell in row)
+
+
+def _fit(block: Block) -> bool:
+    """Make the rows as long as the header; False if they hold numbers that it does not name."""
+    width = len(block.roles)
+    first = [value for row in block.rows if (value := number(row[0])) is not None]
+    if block.header[0] and is_index(first) and all(len(row) > width for row in block.rows):
+        if block.roles[0] in AXES:  # Row numbers without a name of their own.
+            block.header, block.roles, width = ["", *block.header], ["", *block.roles], width + 1
+    named = max(index for index, name in enumerate(block.header) if name) + 1
+    if block.roles[named - 1] in (*AXES, "height") or named < 3:
+        if any(number(cell) is not None for row in block.rows for cell in row[named:]):
+            return False
+    block.rows = [(row + [""] * width)[:width] for row in block.rows]
+    # A bare "C" or "H" heads atom numbers or a count of protons as often as it heads shifts.
+    for index, name in enumerate(block.header):
+        whole = not any(re.search(r"\d[.,]\d", row[index]) for row in block.rows)
+        if name.upper() in ("C", "H") and whole and sum(role in AXES for role in block.roles) > 1:
+            if index == 0 and width > 2:
+                block.roles[index] = "position"
+            elif "shift" in block.roles:
+                block.roles[index] = "count"
+    return True
+
+
+def _stacked(block: Block) -> Block:
+    """Put the parts of a table that is folded to fit the page below one another."""
+    names = [name.lower() for name in block.header]
+    axis = next((i for i, role in enumerate(block.roles) if role in AXES), None)
+    if axis is None or names[axis] not in names[axis + 1 :]:
+        return block
+    period = names.index(names[axis], axis + 1) - axis
+    roles = block.roles[:period]
+    # Columns of shifts that repeat without their positions belong to different compounds.
+    is_folded = "position" in roles or not {"carbon", "proton"} & set(roles)
+    starts = range(0, len(names) - axis, period)
+    if not is_folded or any(block.roles[s : s + axis + 1] != roles[: axis + 1] for s in starts):
+        return block
+    parts = [(row[s : s + period] + [""] * period)[:period] for s in starts for row in block.rows]
+    return Block(block.header[:period], roles, [row for row in parts if any(row)], block.titles)

@@ -1,0 +1,96 @@
+"""Whole spectra saved as columns of text."""
+
+import re
+
+import numpy as np
+
+from molsleuth.errors import InputError
+from molsleuth.evidence import Technique
+from molsleuth.readers.contents import Contents
+from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named
+from molsleuth.readers.tables.blocks import line_of
+from molsleuth.readers.tables.cells import Row, number
+
+MIN_POINTS = 60
+_X_UNIT = re.compile(
+    r"raman[a-z ]*|m/z|cm\W{0,2}1|1/cm|wave ?numbers?|micro(?:n|met)\w*|\b[μu]m\b|nanomet\w*|\bnm\b"
+    r"|\bppm\b|\bmin(?:utes)?\b",
+    re.IGNORECASE,
+)
+_Y_UNIT = re.compile(
+    r"absorbance|transmi\w*|reflect\w*|single.?beam|interferogram|% ?[TR]\b|\bT ?[(\[]?%|\babs\b",
+    re.IGNORECASE,
+)
+
+
+def read_curve(rows: list[Row], technique: Technique | None) -> Contents | None:
+    """The spectrum, or None if the rows are not closely and evenly spaced points."""
+    if len(rows) < MIN_POINTS:
+        return None
+    parsed = [[value for cell in row if (value := number(cell)) is not None] for row in rows]
+    is_data = [
+        len(v) > 0 and len(v) >= sum(map(bool, row)) - 1 and number(row[0] or row[1]) is not None
+        for v, row in zip(parsed, rows, strict=True)
+    ]
+    data = [values for values, keep in zip(parsed, is_data, strict=True) if keep]
+    words = [line_of(row) for row, keep in zip(rows, is_data, strict=True) if not keep]
+    if len(data) < MIN_POINTS:
+        return None
+    if all(len(values) == 1 for values in data):
+        return _one_column([values[0] for values in data], "\n".join(words), technique)
+    width = len(data[len(data) // 2])
+    table = np.array([values for values in data if len(values) == width])
+    if width < 2 or len(table) < max(MIN_POINTS, 0.9 * len(data)):
+        return None
+    if width > 2 and np.all(np.diff(table[:, 0]) == 1) and table[0, 0] in (0, 1):
+        table = table[:, 1:]
+        # TopSpin's text export has the columns: point, intensity, Hz, ppm.
+        if width == 4 and _is_axis(table[:, 2]) and not _is_axis(table[:, 0]):
+            table, words = table[:, [2, 0]], ["ppm"]
+    if not _is_axis(table[:, 0]) and _is_axis(table[:, 1]) and table.shape[1] == 2:
+        table = table[:, ::-1]
+    if not _is_axis(table[:, 0]):
+        return None
+    return _contents(table[:, 0], table[:, 1], "\n".join(words), technique, table.shape[1] - 1)
+
+
+def _is_axis(x: np.ndarray) -> bool:
+    steps = np.diff(x) * np.sign(x[-1] - x[0])
+    if np.mean(steps < 0) > 0.01 or not np.any(steps > 0):
+        return False
+    # Picked peaks cluster. A digitised IR curve is uneven too, but longer than any band list.
+    is_even = np.percentile(steps, 90) <= 2.5 * np.percentile(steps, 30)
+    return bool(is_even or len(x) > 2000 or (len(x) > 250 and np.median(x) > 400))
+
+
+def _one_column(values: list[float], words: str, technique: Technique | None) -> Contents | None:
+    # Agilent's .asp starts with the point count, the ends of the axis and three settings.
+    if values[0] == len(values) - 6:
+        x = np.linspace(values[1], values[2], len(values) - 6)
+        return _contents(x, np.array(values[6:]), "cm-1", technique)
+    if ends := re.search(r"LEFT = (-?\d+\.?\d*) ppm\W+RIGHT = (-?\d+\.?\d*) ppm", words):
+        x = np.linspace(float(ends[1]), float(ends[2]), len(values))
+        return _contents(x, np.array(values), "ppm", technique)
+    if len(values) > 500:
+        raise InputError(
+            "this is one column of numbers with no axis, or a file cut short; "
+            "export the spectrum as two columns or as JCAMP-DX"
+        )
+    return None
+
+
+def _contents(
+    x: np.ndarray, y: np.ndarray, words: str, technique: Technique | None, spectra: int = 1
+) -> Contents:
+    x_units, y_units = _X_UNIT.findall(words), _Y_UNIT.findall(words)
+    x_unit = next((u for u in x_units if re.match("raman|m/z", u, re.I)), None)
+    x_unit = x_unit or (x_units[-1] if x_units else None)
+    # Wavelengths in micrometres start above 1; an NMR axis runs through zero.
+    spans_zero = x.min() < 1 and 5 < x.max() < 350 and len(x) > 1000
+    if technique in ("c13", "h1") or (x_unit or "").lower() == "ppm" or (spans_zero and not x_unit):
+        from molsleuth.readers.tables.trace import read_trace
+
+        return read_trace(x, y, technique, words)
+    y_unit = y_units[-1] if y_units else None
+    phase = phase_named(words)
+    return ir_contents(x, y, x_unit=x_unit, y_unit=y_unit, phase=phase, spectra_in_file=spectra)

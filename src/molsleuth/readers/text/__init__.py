@@ -1,0 +1,1 @@
+"""Text of any kind: typed, pasted, piped in or saved as a file."""

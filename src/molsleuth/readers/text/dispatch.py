@@ -1,0 +1,62 @@
+"""Decide what a piece of text is, and read it."""
+
+import re
+
+from molsleuth.errors import InputError
+from molsleuth.evidence import Technique
+from molsleuth.readers.contents import Contents
+from molsleuth.readers.documents import read_json
+from molsleuth.readers.lists import contents_of, quoted
+from molsleuth.readers.merge import merge
+from molsleuth.readers.nmredata import read_nmredata
+from molsleuth.readers.tables.cells import split_rows
+from molsleuth.readers.tables.table import read_table
+from molsleuth.readers.text.normalise import normalise
+from molsleuth.readers.text.pasted_table import read_pasted_table
+from molsleuth.readers.text.prose import MAX_CHARACTERS, read_prose
+from molsleuth.readers.text.sections import solvent_in, split_sections
+
+
+def read_text(text: str, technique: Technique | None = None, name: str = "") -> Contents:
+    """`technique` is what the user said it is, and `name` that of the file or sheet it is from."""
+    text = text.lstrip("\ufeff")
+    if re.match(r'\s*(?:\{\s*["}]|\[\s*\{)', text):
+        return read_json(text, technique)
+    if "<NMREDATA_" in text:
+        return read_nmredata(text)
+    if re.match(r"\s*<[?!A-Za-z]", text) and "<PeakList" in text:
+        from molsleuth.readers.topspin import read_topspin_xml
+
+        return read_topspin_xml(text, technique, name)
+    if re.match(r"\s*<(?:\?xml|!doctype|html)", text, re.IGNORECASE):
+        raise InputError("this XML or HTML is not a TopSpin peak list; export the peaks as CSV")
+    if re.search(r"^M  END", text, re.MULTILINE):
+        raise InputError("this is a structure file with no NMReDATA spectra; give a peak list")
+    text = normalise(text)
+    if not text.strip():
+        raise InputError("there is nothing to read; give a list of peaks or a spectrum")
+    is_spaced = len(text) < MAX_CHARACTERS and not _has_delimited_header(text)
+    table = (is_spaced and read_pasted_table(text)) or read_table(split_rows(text), technique, name)
+    return _with_surroundings(*table) if table else read_prose(text, technique)
+
+
+def _has_delimited_header(text: str) -> bool:
+    return bool(re.search(r'^\W{0,3}(?:position|pos|no|atom|#)\.?"? *[\t;|,]', text, re.I | re.M))
+
+
+def _with_surroundings(table: Contents, lines: list[str]) -> Contents:
+    """A caption may name the solvent, and a paragraph below may hold the IR or the HRMS."""
+    parts, unread = [("the table", table)], []
+    for line in lines[:50]:
+        kinds = {section.kind for section in split_sections(line[:2000])}
+        if kinds & {"mass", "formula", "solvent"} or (
+            kinds & {"ir", "h1", "c13"} and re.search(r"\d{3}, \d{3}|\d\.\d+(?:,| ?\()", line)
+        ):
+            parts.append((quoted(line, 30), read_prose(line, None)))
+        elif solvent := solvent_in(line):
+            parts.append(("the caption", contents_of(solvent=solvent)))
+        elif re.search(r"\d[.,]\d", line):
+            unread.append(quoted(line))
+    if unread:
+        parts.append(("", contents_of([f"Not read: {', '.join(unread[:12])}."])))
+    return merge(parts)

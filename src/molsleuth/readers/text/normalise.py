@@ -1,0 +1,43 @@
+"""Reduce typeset text to the plain characters that the parsers expect."""
+
+import re
+import unicodedata
+
+# NFKC would turn a footnote's superscript digit into one more digit of the number.
+_FOOTNOTE = re.compile(r"(?<=\d)(?:[⁰¹²³⁴-⁹]+(?![⁰¹²³⁴-⁹A-Z])|[ᵃᵇᶜᵈᵉᶠᵍʰ†‡§]+)")
+_PLAIN = str.maketrans(
+    dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("′’‘ʹ`", "'")
+    | dict.fromkeys("\u200b\u00ad\ufeff\x1a", "")
+    # The last four are Greek letters as they come out of a document set in the Symbol font.
+    | {"∼": "~", "、": ",", "ẟ": "δ", "∂": "δ"}
+    | {"\uf064": "δ", "\uf06e": "ν", "\uf061": "α", "\uf062": "β"}
+)
+_MARKUP = re.compile(r"</?(?:su[bp]|[ib]|em|strong)>|\*\*")
+FILLER = "\ue000"
+
+
+def normalise(text: str) -> str:
+    """Plain digits, dashes, primes, spaces and line ends."""
+    text = _FOOTNOTE.sub("", _MARKUP.sub("", text)).replace("´", "'")
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN).replace(FILLER, "")
+    return "\n".join(text.splitlines())
+
+
+def mask_brackets(text: str) -> str:
+    """The text at the same length, with each balanced bracket and its inside as `FILLER`."""
+    opened: list[int] = []
+    spans: list[tuple[int, int]] = []
+    for found in re.finditer(r"[()\[\]{}]", text):
+        if found[0] in "([{":
+            opened.append(found.start())
+        elif opened:
+            start = opened.pop()
+            while spans and spans[-1][0] > start:
+                spans.pop()
+            spans.append((start, found.end()))
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [text[done:start], FILLER * (end - start)]
+        done = end
+    return "".join(pieces) + text[done:]

@@ -1,0 +1,82 @@
+"""Cut a characterisation paragraph at the name of each technique."""
+
+import re
+from dataclasses import dataclass
+
+from molsleuth.chem.solvents import find_solvent
+from molsleuth.readers.text.normalise import FILLER, mask_brackets
+
+_NMR = rf"[ -]{{0,3}}{FILLER}{{0,12}}[ -]{{0,3}}(?:NMR|RMN|N\.M\.R\.?)"
+_LABEL = rf"(?= ?{FILLER}{{0,80}} ?(?:shifts? ?|peaks ?)?[:=δ])"
+# Order matters where two start at the same place: "δH/δC" before "δH".
+_HEADINGS = {
+    "hsqc": r"δ ?H ?/ ?δ ?C|δ ?C ?/ ?δ ?H|(?:1H[-,/]13C[ -])?(?:g|ed-?)?H[SM]QC(?:[ -]NMR)?",
+    "other": (
+        rf"(?:19 ?F|31 ?P|11 ?B|15 ?N|29 ?Si|77 ?Se|119 ?Sn|195 ?Pt|7 ?Li|17 ?O|27 ?Al)(?![a-z])"
+        rf"(?:{_NMR})?|(?:2 ?H|\d{{0,3}}(?-i:[ABD-GI-Z][a-z]?)(?<=\d.)|[FPB]){_NMR}"
+        r"|δ ?(?-i:[FPBN]|Si)\b|(?-i:[Mm]\.? ?p\b|[Bb]\.?p\b|M\.?P\b|R ?[fF]\b|E?CD\b|t ?R\b)"
+        r"|(?:melting|boiling) point|optical rotation|UV\b|λ ?max(?![^μ]{0,200}μ(?!g|mol|L))"
+        r"|anal\b|(?:elemental |micro)?analysis|HPLC\b|TLC\b|yield\b|raman\b"
+        r"|(?:1H[-,/]1(?:H|3C)[ -])?(?:COSY|HMBC|[NR]OESY|TOCSY)"
+    ),
+    "dept": r"(?:13 ?C[ -])?DEPT(?:[ -]?(?:135|90|45))?(?:[ -]NMR)?",
+    "c13": rf"(?:13 ?C|C-?13|carbon|C){_NMR}|CMR\b|δ ?(?:13)?C\b|(?:13 ?C|C13){_LABEL}|^13C\b",
+    "h1": (
+        rf"(?:[1lI'] ?H|H-?1|proton|H){_NMR}|PMR\b|δ ?1?H\b|(?:1 ?H|H1){_LABEL}"
+        r"|^1H(?= +-?\d+\.)"
+    ),
+    "nmr": r"NMR\b",
+    "ir": r"(?:(?:FT|ATR)[ -]?){0,2}IR\b|infrared|[νṽυvn]\u0303? ?max|λ ?max",
+    "mass": r"(?-i:[A-Z-]{0,12}MS\b)|hrms\b|m/z",
+    "formula": r"(?:molecular )?formula ?[:=]",
+    "solvent": r"solvent ?[:=]",
+}
+_HEADING = re.compile(
+    r"(?<![A-Za-z0-9])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in _HEADINGS.items()) + ")",
+    re.IGNORECASE | re.MULTILINE,
+)
+# The brackets of an optical rotation are masked by the time headings are looked for.
+_ROTATION = re.compile(r"\[(?:α|a|alpha)\]")
+_DATA = re.compile(r"\d[.,]\d|\d{3}(?! ?MHz)|\d, \d")
+
+
+@dataclass(frozen=True)
+class Section:
+    """The text from one heading to the next. `kind` is "" for what precedes the first."""
+
+    kind: str
+    heading: str
+    body: str
+
+
+def split_sections(text: str) -> list[Section]:
+    """Headings inside brackets, as in "(assigned by HSQC)", do not count."""
+    masked = mask_brackets(text)
+    starts = [(m.start(), m.end(), str(m.lastgroup)) for m in _HEADING.finditer(masked)]
+    starts += [(m.start(), m.start(), "other") for m in _ROTATION.finditer(text)]
+    kept = [(0, 0, "")]
+    for start, end, kind in sorted(starts):
+        first, last, previous = kept[-1]
+        if start < last:
+            continue
+        # "1H NMR (CDCl3) δH", "IR (KBr) νmax" and "HRMS (ESI) m/z" are one heading each.
+        adjoining = start - last < 100 and not _DATA.search(masked[last:start])
+        if adjoining and previous == "nmr" and kind in ("c13", "h1", "hsqc", "dept"):
+            kept[-1] = (first, end, kind)
+        elif adjoining and (kind == previous or (previous, kind) == ("c13", "dept")):
+            kept[-1] = (first, last if kind == "mass" else end, previous)
+        else:
+            kept.append((start, end, kind))
+    ends = [start for start, _, _ in kept[1:]] + [len(text)]
+    return [
+        Section(kind, text[start:middle], text[middle:end])
+        for (start, middle, kind), end in zip(kept, ends, strict=True)
+        if text[start:end].strip()
+    ]
+
+
+def solvent_in(header: str) -> str | None:
+    """The solvent that a heading or a caption names."""
+    # A reference such as "CDCl3, residual CHCl3" names the same solvent twice, which is harmless.
+    solvent = find_solvent(re.sub(r"[()\[\]\n]", " ", header[:300]).replace("CD3 2", "CD32"))
+    return solvent.name if solvent else None

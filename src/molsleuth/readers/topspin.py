@@ -1,0 +1,41 @@
+"""TopSpin's `peaklist.xml`, 1D or 2D."""
+
+import re
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import ElementTree
+
+from molsleuth.errors import InputError
+from molsleuth.evidence import Technique
+from molsleuth.readers.contents import Contents
+from molsleuth.readers.tables.blocks import Block
+from molsleuth.readers.tables.peaks import read_cross_peaks, read_peaks
+
+
+def read_topspin_xml(text: str, technique: Technique | None, description: str) -> Contents:
+    """The file names no nucleus, so the shifts tell it."""
+    try:
+        # The text is decoded already, so the declaration's encoding no longer applies.
+        root = ElementTree.fromstring(re.sub(r"^\s*<\?xml[^>]*>", "", text))
+    except (ParseError, ValueError):
+        raise InputError("the TopSpin peak list is damaged or cut short; export it again") from None
+    if peaks := root.findall(".//{*}Peak2D"):
+        names = ["F2", "F1", "intensity"]
+        rows = [[peak.get(name, "").strip() for name in names] for peak in peaks]
+        block = Block(names, ["f2", "f1", "height"], rows)
+        return read_cross_peaks(block, ("f2", "f1"), description)
+    names = ["F1", "intensity"]
+    rows = [[peak.get(n, "").strip() for n in names] for peak in root.findall(".//{*}Peak1D")]
+    if not rows:
+        raise InputError("the TopSpin peak list is empty; pick peaks with pp and save it again")
+    return read_peaks(Block(names, ["shift", "height"], rows), "shift", technique, description)
+
+
+def acquisition_parameter(peak_list: Path, name: str) -> str:
+    """A text parameter of the experiment, for a peak list that is still in its `pdata` folder."""
+    folders = peak_list.resolve().parents
+    if len(folders) < 3 or folders[1].name != "pdata" or not (folders[2] / "acqus").is_file():
+        return ""
+    found = re.search(rf"##\${name}= *<([^>\n]*)>", (folders[2] / "acqus").read_text("latin-1"))
+    return found[1] if found else ""

@@ -1,0 +1,203 @@
+"""Gather everything given about one sample into cleaned evidence."""
+
+import re
+import sys
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from molsleuth.chem.solvents import find_solvent
+from molsleuth.cleanup import clean
+from molsleuth.errors import InputError
+from molsleuth.evidence import Evidence, Technique
+from molsleuth.readers.contents import Contents, StoredSpectrum
+from molsleuth.readers.documents import read_data
+from molsleuth.readers.files import MAX_FILE_BYTES, entries_of, read_path
+from molsleuth.readers.lists import NAMES
+from molsleuth.readers.merge import merge, without
+from molsleuth.readers.text.dispatch import read_text
+
+_FILE_NAME = re.compile(
+    r"[^\n]*\.[A-Za-z][A-Za-z\d]{1,5}|(?:~|\.{0,2}|[A-Za-z]:)[/\\][^\n]*|[A-Za-z_][\w./\\-]*"
+)
+
+
+class Typed(str):
+    """Text that is read as it stands, even if a file has that name."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was understood about one sample."""
+
+    evidence: Evidence
+    """After clean-up, with the notes."""
+    raw: Evidence
+    """Before clean-up."""
+    spectra: tuple[StoredSpectrum, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "spectra": [asdict(spectrum) for spectrum in self.spectra],
+            "evidence": self.evidence.to_query(),
+            "notes": list(self.evidence.notes),
+        }
+
+
+def read(
+    *files: str | Path,
+    text: str | None = None,
+    c13: Any = None,
+    h1: Any = None,
+    hsqc: Any = None,
+    ir: Any = None,
+    formula: str | None = None,
+    mw: float | None = None,
+    mz: float | None = None,
+    adduct: str | None = None,
+    solvent: str | None = None,
+    phase: str | None = None,
+    keep: Collection[str] = (),
+) -> Reading:
+    """Read one sample's files, folders and text.
+
+    A file named "-" is standard input, and `text` is never taken for a path. Each of `c13`, `h1`,
+    `hsqc` and `ir` is a path, text, `Typed` text or data in the query's form, and replaces that
+    technique in the other sources. So do the facts from `formula` to `phase`. `keep` names the
+    clean-up steps to switch off, or is "all".
+    """
+    options: dict[Technique, Any] = {"c13": c13, "h1": h1, "hsqc": hsqc, "ir": ir}
+    given = {
+        technique: _read_option(value, technique)
+        for technique, value in options.items()
+        if value is not None and not (isinstance(value, str) and not value.strip())
+    }
+    sources = [(str(file), _read_file(file, None)) for file in dict.fromkeys(files)]
+    if text and text.strip():
+        sources.append(("the text", _read_typed(text, None)))
+    facts = {"formula": formula, "mw": mw, "mz": mz, "adduct": adduct, "solvent": solvent}
+    parts = [
+        ("the options", Contents(Evidence.from_query({k: v or None for k, v in facts.items()}), ()))
+    ]
+    parts += [(f"--{technique}", contents) for technique, contents in given.items()]
+    for name, contents in sources:
+        replaced = [t for t in contents.evidence.techniques if t in given]
+        # A DEPT among the files adds to a 13C list that is given by option, and the reverse.
+        if "c13" in replaced and not (contents.evidence.c13 and given["c13"].evidence.c13):
+            replaced.remove("c13")
+        parts.append((name, _less(contents, replaced, f"of {name} was replaced by the option")))
+    contents = merge(parts)
+    raw = _finish(contents.evidence, phase)
+    evidence = clean(raw, keep)
+    if not evidence.techniques:
+        raise InputError(
+            "every peak was solvent, water or another impurity; check the data, or use --keep all"
+        )
+    return Reading(evidence, raw, contents.spectra)
+
+
+def samples_in(folder: Path) -> list[tuple[str, list[Path]]]:
+    """The samples of a batch, each with its id: one for every subfolder and every loose file."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; check the path")
+    try:
+        entries = entries_of(folder)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read ({error.strerror}); check the path") from None
+    if not entries:
+        raise InputError(
+            f"{folder}: the folder is empty; put one file or subfolder in it per sample"
+        )
+    # The numbered experiments of a Bruker dataset are all of one sample.
+    numbered = [entry for entry in entries if entry.name.isdigit() and (entry / "acqus").is_file()]
+    if numbered or (folder / "acqus").is_file():
+        return [(folder.resolve().name, [folder])]
+    stems = [entry.stem if entry.is_file() else entry.name for entry in entries]
+    return [
+        (stem if stems.count(stem) == 1 else entry.name, [entry])
+        for stem, entry in zip(stems, entries, strict=True)
+    ]
+
+
+def _read_file(file: str | Path, technique: Technique | None) -> Contents:
+    if file != "-":
+        return read_path(
+            Path(file).expanduser() if str(file)[:2] == "~/" else Path(file), technique
+        )
+    return _read_bytes(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), technique, "standard input")
+
+
+def _read_bytes(data: bytes, technique: Technique | None, name: str) -> Contents:
+    """Formats are recognised and read from files, so the data are put in one."""
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "input")
+        path.write_bytes(data)
+        try:
+            return read_path(path, technique)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None
+
+
+def _read_typed(text: str, technique: Technique | None) -> Contents:
+    if text.lstrip().upper().startswith("##TITLE"):
+        return _read_bytes(text.encode(errors="replace"), technique, "the JCAMP-DX text")
+    return read_text(text, technique)
+
+
+def _read_option(value: Any, technique: Technique) -> Contents:
+    try:
+        if isinstance(value, Path) or (isinstance(value, str) and _names_a_file(value)):
+            contents = _read_file(value, technique)
+        elif isinstance(value, str):
+            contents = _read_typed(value, technique)
+        else:
+            contents = read_data(value, technique)
+    except InputError as error:
+        raise InputError(f"--{technique}: {error}") from None
+    found = contents.evidence.techniques
+    if technique not in found:
+        if not found:
+            raise InputError(f"--{technique}: no peaks found; give a file or a list of numbers")
+        raise InputError(
+            f"--{technique}: this is {NAMES[found[0]]} data, not {NAMES[technique]}; "
+            f"give it with --{found[0]}"
+        )
+    others = [other for other in found if other != technique]
+    return _less(contents, others, f"given with --{technique} was not used")
+
+
+def _names_a_file(value: str) -> bool:
+    if isinstance(value, Typed) or len(value) > 1000:
+        return False
+    try:
+        return value == "-" or Path(value).exists() or bool(_FILE_NAME.fullmatch(value))
+    except (OSError, ValueError):  # Too long or too odd for a path.
+        return False
+
+
+def _less(contents: Contents, techniques: list[Technique], why: str) -> Contents:
+    if not techniques:
+        return contents
+    rest = without(contents, techniques)
+    note = f"The {' and '.join(NAMES[technique] for technique in techniques)} data {why}."
+    return Contents(rest.evidence.replace(note), rest.spectra)
+
+
+def _finish(evidence: Evidence, phase: str | None) -> Evidence:
+    """Apply the phase, check the solvent's name, and refuse a sample with no spectrum."""
+    if not evidence.techniques:
+        unread = "".join(f" ({note.rstrip('.')})" for note in evidence.notes if "Not read" in note)
+        raise InputError(
+            f"no spectrum found{unread[:120]}; give a file, or peaks with --c13, --h1, --hsqc or --ir"
+        )
+    if phase and evidence.ir:
+        evidence = evidence.replace(ir=dict(evidence.ir) | {"phase": phase.lower()})
+    if phase and evidence.ir_bands:
+        evidence = evidence.replace(ir_bands_phase=phase.lower())
+    if not evidence.solvent:
+        return evidence
+    if known := find_solvent(evidence.solvent):
+        return evidence.replace(solvent=known.name)
+    return evidence.replace(f"The solvent {evidence.solvent!r} is not known, so its signals stay.")
