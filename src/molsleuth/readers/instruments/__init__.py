@@ -62,7 +62,9 @@ def _format(path: Path) -> str | None:
             return name
     if head.startswith(b"PK"):
         return "bruker" if _is_zipped_experiment(path) else None
-    if head[1:2] in (b"K", b"L", b"M") and b"\0\0\0\0" in head[:256]:
+    # SPC has only a version byte, after flags of which the old layout lacks the top two.
+    is_spc = head[1:2] in (b"K", b"L") or (head[1:2] == b"M" and head[0] < 64)
+    if is_spc and b"\0\0\0\0" in head[:256]:
         return "spc"
     return "jcamp" if _is_jcamp(head) else None
 

@@ -81,7 +81,7 @@ def _load(files: Files, folder: PurePosixPath, chosen: str | None) -> Trace | Pl
     procs_name = folder / "pdata" / (chosen or "1") / "procs"
     zero_mhz = _parameters(files, procs_name).number("$SF", 0) if procs_name in files else 0
     ppm, values = fid.bruker_spectrum(files[folder / "fid"](), acqus, zero_mhz, nucleus)
-    note = f"{nucleus}: there is no processed spectrum, so the FID was transformed and phased"
+    note = f"There is no processed {nucleus} spectrum, so its FID was transformed and phased."
     return Trace(ppm, values, nucleus, acqus.number("$SFO1"), replace(experiment, notes=(note,)))
 
 

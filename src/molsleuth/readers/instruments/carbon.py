@@ -50,7 +50,7 @@ def _lines(trace: Trace, intensity: Floats) -> tuple[list[Line], float]:
     lines = [
         Line(line.ppm, sign * line.height, line.index)
         for sign in (1, -1)
-        for line in picking.pick_lines(trace.ppm, sign * intensity, noise, threshold)
+        for line in picking.pick_lines(trace.ppm, sign * intensity, noise, threshold, dip=0.25)
         if _RANGE_PPM[0] < line.ppm < _RANGE_PPM[1]
     ]
     lines = _without_side_lobes(trace, intensity, lines)

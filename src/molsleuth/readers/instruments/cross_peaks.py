@@ -8,7 +8,6 @@ from scipy import ndimage
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.evidence import MAX_PEAKS
-from molsleuth.readers.instruments.carbon_types import methyl_direction
 from molsleuth.readers.instruments.ir_curve import Floats
 from molsleuth.readers.instruments.picking import FWHM_PER_SIGMA, typical_height, vertex
 from molsleuth.readers.instruments.spectra import Plane
@@ -19,8 +18,8 @@ _MIN_SIGNAL_TO_NOISE = 6.0
 _IMPURITY_FRACTION = 0.06
 
 
-def cross_peaks(plane: Plane) -> list[dict[str, Any]]:
-    """Fields of a `CrossPeak` for each peak. Signs are 0 unless the plane is edited."""
+def cross_peaks(plane: Plane, notes: list[str]) -> list[dict[str, Any]]:
+    """Fields of a `CrossPeak` for each peak. Clean-up decides what the signs mean."""
     c, h, height = _candidates(plane)
     solvent = find_solvent(plane.experiment.solvent)
     is_solvent = np.zeros(len(c), dtype=bool)
@@ -30,22 +29,25 @@ def cross_peaks(plane: Plane) -> list[dict[str, Any]]:
     typical = typical_height(height[is_real & ~is_solvent])
     is_faint = np.abs(height) < _IMPURITY_FRACTION * typical
     program = plane.experiment.pulse_program.lower()
-    if re.search(r"h[sm]qc(et|gp|ph|qf)", program) and "ed" not in program:
-        # Bruker's name says that the experiment is not edited, so the other sign is an artefact.
+    is_unedited = bool(re.search(r"h[sm]qc(et|gp|ph|qf)", program)) and "ed" not in program
+    if is_unedited:
+        # Bruker's name rules out editing, so a peak of the other sign is an artefact.
         is_real &= height * height.sum() > 0
     own = is_real & ~is_faint & ~is_solvent
     if not own.any():
         return []
     if not re.search(r"h[sm]qc|hetcor", program):
         require_one_bond(list(zip(c[own].tolist(), h[own].tolist(), strict=True)))
-    is_edited = np.ptp(np.sign(height[own])) > 0
-    signs = np.sign(height) * (_orientation(c[own], h[own], height[own]) if is_edited else 0)
+    if not is_unedited and _has_methylenes_up(c[own], height[own]):
+        notes.append("The HSQC is phased with CH2 positive, so its signs were reversed.")
+        height = -height
+    signs = np.where(is_solvent | is_unedited, 0, np.sign(height))
     return [
         {
             "c": round(float(c[i]), 2),
             "h": round(float(h[i]), 3),
             "sign": int(signs[i]),
-            # However faint, the solvent's peak is what clean-up corrects the reference from.
+            "height": float(height[i]),
             "foreign": "solvent" if is_faint[i] else None,
         }
         for i in np.argsort(-c)
@@ -105,11 +107,8 @@ def _is_echo(c: Floats, h: Floats, size: Floats) -> np.ndarray:
     return echo
 
 
-def _orientation(c: Floats, h: Floats, height: Floats) -> int:
-    """-1 if the plane is phased with CH2 up, against the convention."""
-    if direction := methyl_direction(zip(c, height, strict=True)):
-        return direction
-    # Two protons of the same sign on one carbon are a CH2.
+def _has_methylenes_up(c: Floats, height: Floats) -> bool:
+    """Two peaks of one sign on one carbon are a CH2, which by convention points down."""
     signs = np.sign(height)
-    paired = (np.abs(c[:, None] - c) < 0.1) & (signs[:, None] == signs)
-    return -1 if signs[paired.sum(axis=1) == 2].sum() > 0 else 1
+    is_paired = ((np.abs(c[:, None] - c) < 0.1) & (signs[:, None] == signs)).sum(axis=1) == 2
+    return bool(np.ptp(signs) and signs[is_paired & (c > 18) & (c < 120)].sum() > 0)

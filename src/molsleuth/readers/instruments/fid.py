@@ -91,7 +91,7 @@ def phased(spectrum: Complex, hz_per_point: float) -> Floats:
 
 
 def _signal_areas(spectrum: Complex, hz_per_point: float) -> tuple[Floats, Complex]:
-    """Each isolated signal's position, from 0 to 1, and its complex area, whose angle is its phase."""
+    """Each signal's position, from 0 to 1, and its complex area, whose angle is its phase."""
     # A slope over about 1 Hz ignores the baseline and the long tails of dispersion.
     lag = int(np.clip(1 / hz_per_point, 1, 64))
     slope = np.abs(np.roll(spectrum, lag) - np.roll(spectrum, -lag))

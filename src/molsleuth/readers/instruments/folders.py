@@ -67,7 +67,7 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
             return file.read(member.file_size)
     except RuntimeError:
         raise InputError(
-            "the archive is encrypted or compressed in an unknown way; unpack it and give the folder"
+            "the archive is encrypted or oddly compressed; unpack it and give the folder"
         ) from None
     except _ZIP_FAULTS:
         raise damaged(f"{member.filename!r:.60} cannot be unpacked") from None

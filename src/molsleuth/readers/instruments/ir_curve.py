@@ -32,7 +32,7 @@ _PHASES: dict[Phase, str] = {
     "atr": r"(?<![a-z])[uh]?atr(?![a-z])|attenuated total|golden gate|miracle|\bitr\b|\bitx\b",
     "gas": r"\bgas|vapou?r|\bgc[-/ ]?(ft)?ir",
     "solution": r"solution|\bccl4|\bcs2\b|\bchcl3",
-    "solid": r"solid|kbr|pellet|nujol|\bmull|powder|\bdis[ck]\b",
+    "solid": r"solid|pellet|nujol|\bmull|powder|^(?!.*(liquid|neat|film)).*(kbr|\bdis[ck]\b)",
     "liquid": r"liquid|neat|film|melt",
 }
 
@@ -57,7 +57,7 @@ def ir_contents(
     usable = np.abs(y) < 1e30
     if usable.sum() < 20:
         raise InputError("the IR spectrum has under 20 points; export all of it")
-    notes = [f"IR: the first of {spectra_in_file} spectra was read"] if spectra_in_file > 1 else []
+    notes = [f"The first of {spectra_in_file} IR spectra was read."] if spectra_in_file > 1 else []
     axis = to_wavenumbers(x, x_unit, notes)
     wavenumber, y = _mid_infrared(axis[usable], y[usable])
     absorbance = _to_absorbance(wavenumber, y, y_unit, notes)
@@ -77,7 +77,7 @@ def refuse_other_technique(description: str) -> None:
 
 def phase_named(description: str) -> Phase | None:
     """The phase that a description of the sample or of the accessory implies."""
-    text = description.lower()
+    text = description[:500].lower()
     return next((phase for phase, pattern in _PHASES.items() if re.search(pattern, text)), None)
 
 
@@ -90,14 +90,14 @@ def to_wavenumbers(x: Floats, unit: str | None, notes: list[str]) -> Floats:
     if re.search(r"nano|\bnm\b", name):
         if high < 2700 or low <= 0:
             raise InputError(f"{low:g} to {high:g} nm is UV, visible or near-infrared; {_WANTED}")
-        notes.append("IR: nanometres converted to cm-1")
+        notes.append("Nanometres were converted to cm-1.")
         return 1e7 / x
     if re.search(r"\b(s|sec|seconds?|min|minutes?|hz|ppm|ev|points?|degrees?)\b", name):
         raise InputError(f"the x axis is in {unit}, not cm-1 or micrometres; {_WANTED}")
     if re.search(r"micro|\b[uµμ]m\b", name) or (low >= 1 and 5 <= high <= 60):
         if low < 1e-3:
             raise InputError("the wavelengths are not all positive; check the x axis")
-        notes.append("IR: micrometres converted to cm-1")
+        notes.append("Micrometres were converted to cm-1.")
         return 1e4 / x
     if low < 150 or not 1500 <= high <= 16_000:
         raise InputError(
@@ -132,12 +132,12 @@ def _to_absorbance(wavenumber: Floats, y: Floats, unit: str | None, notes: list[
     direction = _band_direction(wavenumber, y)
     top = np.percentile(y, 98)
     if re.search(r"abso|\babs\b|^a$|log|kubelka|mol|optical density|extinction|\batr\b", name):
-        if direction > -0.8 or not 50 < np.median(y) <= top < 120:
+        if direction > -0.7 or not 50 < np.median(y) <= top < 120:
             return y
-        notes.append("IR: labelled absorbance, but the values are those of percent transmittance")
+        notes.append("The IR values are labelled absorbance, but are percent transmittance.")
     elif re.search(r"trans|refle|%|^[tr]$", name):
-        if direction > 0.8 and np.median(y) < 0.15 * top:
-            notes.append(f"IR: labelled {unit}, but the bands point up, so read as absorbance")
+        if direction > 0.7 and np.median(y) < 0.15 * top:
+            notes.append(f"The IR values are labelled {unit}, but the bands point up: absorbance.")
             return y
     elif top > 150 or abs(direction) < 0.15:
         raise InputError(
@@ -145,15 +145,17 @@ def _to_absorbance(wavenumber: Floats, y: Floats, unit: str | None, notes: list[
             "beam spectra cannot be used); label them 'absorbance' or 'transmittance'"
         )
     elif direction > 0:
-        notes.append("IR: the y unit is not stated; read as absorbance because the bands point up")
+        notes.append("The IR values have no unit; the bands point up, so they are absorbance.")
         return y
     else:
-        notes.append("IR: the y unit is not stated; read as transmittance as the bands point down")
+        notes.append("The IR values have no unit; the bands point down, so they are transmittance.")
     if top <= 0:
         raise InputError(f"the transmittance is not above zero; {_RATIO}")
     full_scale = 1.0 if top <= 2 else 100.0 if top <= 200 else top
     kind = "reflectance" if "refle" in name else "transmittance"
-    notes.append(f"IR: {'percent ' if full_scale == 100 else ''}{kind} converted to absorbance")
+    notes.append(
+        f"The {'percent ' if full_scale == 100 else ''}{kind} was converted to absorbance."
+    )
     return -np.log10(np.maximum(y / full_scale, _DARKEST))
 
 
@@ -163,4 +165,9 @@ def _band_direction(wavenumber: Floats, y: Floats) -> float:
     even = np.interp(grid, wavenumber, y)
     # A running median follows a sloping baseline, and the cubes let bands outweigh noise.
     bands = even - np.median(sliding_window_view(np.pad(even, 75, "reflect"), 151), axis=1)
-    return float((bands**3).sum() / max((np.abs(bands) ** 3).sum(), 1e-300))
+    skew = float((bands**3).sum() / max((np.abs(bands) ** 3).sum(), 1e-300))
+    # Broad, saturated bands hide their skew, but little absorbs from 1850 to 2650 cm-1.
+    quiet = even[(grid > 1850) & (grid < 2650)]
+    if len(quiet) < 20 or np.ptp(even) == 0:
+        return skew
+    return (skew + 1 - 2 * float((np.median(quiet) - even.min()) / np.ptp(even))) / 2

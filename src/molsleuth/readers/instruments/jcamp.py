@@ -25,7 +25,7 @@ def read(path: Path, technique: Technique | None) -> Contents:
 
         contents = read_blocks(nmr, technique)
         if ir and technique is None:
-            evidence = contents.evidence.replace("the file also holds IR; give it again with --ir")
+            evidence = contents.evidence.replace("The file also holds IR; give it again with --ir.")
             return Contents(evidence, contents.spectra)
         return contents
     if not ir:

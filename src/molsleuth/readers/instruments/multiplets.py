@@ -8,10 +8,12 @@ import numpy as np
 from molsleuth.readers.instruments import picking
 from molsleuth.readers.instruments.ir_curve import Floats
 from molsleuth.readers.instruments.picking import Line
+from molsleuth.readers.instruments.spectra import UnusableExperiment
 
 # Trans alkenes and geminal protons couple by up to about 18 Hz, and most others by under 9.
 MAX_COUPLING_HZ = 19.0
 USUAL_COUPLING_HZ = 9.3
+_MAX_LINES = 5000
 _PATTERNS = {"d": (1, 1), "t": (1, 2, 1), "q": (1, 3, 3, 1), "quint": (1, 4, 6, 4, 1)}
 
 
@@ -103,6 +105,8 @@ class Multiplet:
 def find_multiplets(profile: Profile) -> list[Multiplet]:
     """Runs of lines that may belong together; each may still hold several signals."""
     lines = _lines(profile)
+    if len(lines) > _MAX_LINES:
+        raise UnusableExperiment(f"it has {len(lines):,} lines; give a pure compound's spectrum")
     runs: list[list[Line]] = [[line] for line in lines[:1]]
     for left, right in pairwise(lines):
         if _belong_together(profile, left, right):

@@ -8,7 +8,7 @@ from molsleuth.errors import InputError
 from molsleuth.evidence import MAX_PEAKS, Evidence, Technique
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.instruments import carbon_types
-from molsleuth.readers.instruments.carbon_types import ANY, APT, PLAIN, CarbonSpectrum
+from molsleuth.readers.instruments.carbon_types import APT, EDITINGS, PLAIN, CarbonSpectrum
 from molsleuth.readers.instruments.cross_peaks import cross_peaks
 from molsleuth.readers.instruments.proton import proton_peaks
 from molsleuth.readers.instruments.spectra import Plane, Trace, UnusableExperiment
@@ -42,7 +42,7 @@ def nmr_contents(
                     f"give it with --{found}"
                 )
             if isinstance(spectrum, Plane):
-                parts.append((name, _contents(spectrum, hsqc=_some(cross_peaks(spectrum)))))
+                parts.append((name, _plane_contents(spectrum)))
             elif found == "h1":
                 parts.append((name, _proton_contents(spectrum)))
             else:
@@ -53,12 +53,12 @@ def nmr_contents(
             skipped.append(f"{prefix}{error}")
         except InputError as error:
             raise InputError(f"{prefix}{error}") from None
-    parts = _carbon_parts(carbons) + parts
+    parts = _carbon_parts(carbons, skipped) + parts
     if not parts:
         others = f" (nor can the other {len(skipped) - 1} be used)" if skipped[1:] else ""
         raise InputError(skipped[0] + others)
     merged = merge(parts)
-    notes = [f"skipped {reason.partition(';')[0]}" for reason in skipped]
+    notes = [f"Skipped {reason.partition(';')[0]}." for reason in skipped]
     return Contents(merged.evidence.replace(notes=(*merged.evidence.notes, *notes)), merged.spectra)
 
 
@@ -91,6 +91,12 @@ def _contents(spectrum: Trace | Plane, *notes: str, **fields: Any) -> Contents:
     return Contents(Evidence.from_query(fields), (_stored(spectrum),))
 
 
+def _plane_contents(plane: Plane) -> Contents:
+    notes: list[str] = []
+    peaks = _some(cross_peaks(plane, notes))
+    return _contents(plane, *notes, hsqc=peaks)
+
+
 def _proton_contents(trace: Trace) -> Contents:
     if re.search(_SELECTIVE, trace.experiment.pulse_program.lower()):
         raise UnusableExperiment("this 1H experiment shows only some protons; give the plain one")
@@ -102,27 +108,23 @@ def _proton_contents(trace: Trace) -> Contents:
     return _contents(trace, *notes, h1=peaks)
 
 
-def _carbon_parts(carbons: list[tuple[str, CarbonSpectrum]]) -> list[tuple[str, Contents]]:
-    """A part for each full 13C spectrum, or else for the edited spectrum that shows the most."""
-    ranked = sorted(carbons, key=lambda item: -len(item[1].editing.up | item[1].editing.down))
-    bases = [item for item in carbons if item[1].editing is PLAIN] or ranked[:1]
-    edited = [picked for name, picked in ranked if name not in dict(bases)]
+def _carbon_parts(
+    carbons: list[tuple[str, CarbonSpectrum]], skipped: list[str]
+) -> list[tuple[str, Contents]]:
+    """The spectrum that shows the most carbons gives the list; clean-up types it from the rest."""
+    ranked = sorted(carbons, key=lambda item: EDITINGS.index(item[1].editing))
     parts = []
-    for name, base in bases:
-        peaks = [
-            {
-                "shift": round(line.ppm, 3),
-                "height": abs(line.height),
-                "hydrogens": () if counts == ANY else sorted(counts),
-            }
-            for line, counts in carbon_types.typed_peaks([base, *edited])
-        ]
-        names = dict.fromkeys(s.editing.name for s in (base, *edited) if s.editing is not PLAIN)
-        notes = [f"13C: carbon types read from {' and '.join(names)}"] if names else []
-        is_partial = base.editing not in (PLAIN, APT)
-        contents = _contents(
-            base.trace, *notes, c13=peaks, c13_mhz=base.trace.mhz, c13_incomplete=is_partial
-        )
-        others = () if parts else tuple(_stored(picked.trace) for picked in edited)
-        parts.append((name, Contents(contents.evidence, contents.spectra + others)))
+    for name, picked in ranked:
+        base = ranked[0][1]
+        is_whole = picked.editing in (PLAIN, APT)
+        # A lone DEPT stays one, since another file may hold the 13C spectrum that it belongs to.
+        if picked.editing is PLAIN or (picked is base and (is_whole or ranked[1:])):
+            fields = {"c13": picked.peaks(), "c13_mhz": picked.trace.mhz}
+            parts.append((name, _contents(picked.trace, c13_incomplete=not is_whole, **fields)))
+        elif picked.is_faint and picked is not base:
+            skipped.append(f"{name}: the {picked.editing.name} is too noisy to type the carbons")
+        else:
+            parts.append(
+                (name, _contents(picked.trace, dept=picked.peaks(picked.offset_from(base))))
+            )
     return parts

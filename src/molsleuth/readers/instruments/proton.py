@@ -24,15 +24,14 @@ def proton_peaks(trace: Trace, notes: list[str]) -> list[dict[str, Any]]:
     """Fields of a `ProtonPeak` for each signal, from high shift to low."""
     profile, is_rephased = _profile(trace)
     if is_rephased:
-        notes.append("1H: the spectrum was out of phase and has been phased")
+        notes.append("The 1H spectrum was out of phase, and has been phased.")
     multiplets = [found for found in find_multiplets(profile) if found.area > 0]
     suspects = _suspects(multiplets, trace)
     own = [found for found in multiplets if found.start not in suspects]
     own = own or [found for found in multiplets if suspects[found.start] not in ("tms", "grease")]
     if not own:
         return []
-    # A broad signal is usually OH or NH, whose area exchange has changed.
-    sharp = np.array([found.area for found in own if found.line_width_hz < 8])
+    sharp = np.array([found.area for found in own if _can_set_scale(found, trace)])
     can_integrate = not is_rephased and _negative_share(profile) < 0.1
     unit = integrals.area_of_one_proton(sharp) if can_integrate else None
     if unit:
@@ -42,23 +41,24 @@ def proton_peaks(trace: Trace, notes: list[str]) -> list[dict[str, Any]]:
             for found in multiplets
             for part in ([found] if found.start in suspects else _split(found, unit))
         ]
-        notes.append("1H: proton counts are the simplest whole numbers that fit the integrals")
+        notes.append("Proton counts are the simplest whole numbers that fit the integrals.")
     else:
         areas = sharp if len(sharp) else np.array([found.area for found in own])
         smallest = 0.04 * picking.typical_height(areas)
-        notes.append("1H: the integrals give no reliable proton counts, so there are none")
+        notes.append("The 1H integrals give no reliable proton counts.")
     peaks, dropped = [], 0
     for found in reversed(multiplets):
         suspect = suspects.get(found.start)
-        if found.area >= smallest and found.area_above_neighbours > 0.6 * smallest:
-            peaks.append(_fields(found, unit, is_suspect=suspect is not None))
-        elif suspect in ("solvent", "tms"):
+        is_on_a_tail = found.area < 2.2 * smallest and found.area_above_neighbours < 0.6 * smallest
+        if found.area >= smallest and not is_on_a_tail:
+            peaks.append(_fields(found, unit, suspect))
+        elif suspect == "solvent" or (suspect == "tms" and abs(found.ends_ppm[0]) < 0.02):
             # However small, this is the line that clean-up corrects the reference from.
-            peaks.append(_fields(found, None, is_suspect=True) | {"foreign": suspect})
+            peaks.append(_fields(found, None, suspect) | {"foreign": suspect})
         else:
             dropped += found.area > 0.25 * smallest
     if dropped:
-        notes.append(f"1H: {dropped} small signal(s) left out as impurities")
+        notes.append(f"Small 1H signals left out as impurities: {dropped}.")
     return peaks
 
 
@@ -86,6 +86,18 @@ def _negative_share(profile: Profile) -> float:
     return float(-signal[signal < 0].sum() / (np.abs(signal).sum() or 1))
 
 
+def _can_set_scale(found: Multiplet, trace: Trace) -> bool:
+    """Not a broad OH or NH, nor a signal that lies on another's tail or hides the solvent's."""
+    solvent = find_solvent(trace.experiment.solvent)
+    hides_solvent = len(found.lines) > 1 and any(
+        abs(line.ppm - ppm) < 0.03 and line.height == found.height
+        for line in found.lines
+        for ppm in (solvent.h1_ppm if solvent else ())
+    )
+    is_clear = found.area_above_neighbours > 0.5 * found.area
+    return found.line_width_hz < 8 and is_clear and not hides_solvent
+
+
 def _suspects(multiplets: list[Multiplet], trace: Trace) -> dict[int, Foreign]:
     """By first point, the likeliest solvent, water and TMS, whose areas must not set the scale."""
     solvent = find_solvent(trace.experiment.solvent)
@@ -103,7 +115,8 @@ def _suspects(multiplets: list[Multiplet], trace: Trace) -> dict[int, Foreign]:
             and np.ptp(found.ends_ppm) * trace.mhz < (3 if kind == "water" else 10)
             and found.height > 15 * found.profile.noise
         ]
-        tallest = max((found.height for found in near), default=0)
+        lines = (line for found in multiplets for line in found.lines)
+        tallest = max((line.height for line in lines if abs(line.ppm - ppm) < reach), default=0)
         # A small molecule tumbles fast, so its lines are the narrowest.
         if near := [found for found in near if found.height > 0.03 * tallest]:
             key = (lambda m: -m.area) if kind == "water" else (lambda m: m.line_width_hz)
@@ -144,7 +157,7 @@ def _is_between_multiplets(found: Multiplet, before: int, gap_hz: float) -> bool
     return gap_hz > 3 and max(ends) < 0.7
 
 
-def _fields(found: Multiplet, unit: float | None, is_suspect: bool) -> dict[str, Any]:
+def _fields(found: Multiplet, unit: float | None, suspect: Foreign | None) -> dict[str, Any]:
     low, high = found.ends_ppm
     multiplicity, couplings_hz = found.pattern()
     n = integrals.count(found.area / unit) if unit else None
@@ -152,10 +165,14 @@ def _fields(found: Multiplet, unit: float | None, is_suspect: bool) -> dict[str,
     if (
         n
         and unit
-        and (is_suspect or "br" in multiplicity)
+        and (suspect or "br" in multiplicity)
         and (n > 6 or abs(found.area / unit - n) > 0.15)
     ):
         n = None
+    if n is None and suspect in ("tms", "grease"):
+        # The sharpest line of a spectrum is the first to ring or to split with poor shims.
+        low = high = max(found.lines, key=lambda line: line.height).ppm
+        multiplicity, couplings_hz = "s", ()
     return {
         "shift": round((low + high) / 2, 3),
         "n": n,

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from molsleuth.errors import InputError
 from molsleuth.evidence import Technique
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.binary import check_count, damaged, numbers, text, unpack
@@ -92,8 +91,6 @@ def _new_layout(data: bytes, order: str) -> tuple[Floats, Floats, int]:
 
 def _old_layout(data: bytes) -> tuple[Floats, Floats, int]:
     flags, exponent, count, first, last = unpack("<Bxhfff", data, 0)
-    if flags & (_X_LISTED | _X_PER_SPECTRUM):
-        raise InputError("this old .spc layout is not supported; export the spectrum as JCAMP-DX")
     check_count(count)
     points, size = int(count), 2 if flags & _SHORT_Y else 4
     if flags & _MULTIPLE:

@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from molsleuth.cleanup import clean
+from molsleuth.errors import InputError
+from molsleuth.readers.instruments import fid
+from molsleuth.readers.instruments.integrals import area_of_one_proton
+from molsleuth.readers.instruments.nmr import nmr_contents
+from molsleuth.readers.instruments.picking import pick_lines
+from molsleuth.readers.instruments.spectra import Experiment, Plane, Trace
+
+from . import synthetic as made
+from .synthetic import C_PPM, CARBONS, CROTONATE, H_PPM, MHZ
+
+
+def evidence(*spectra):
+    return nmr_contents({str(i): lambda s=s: s for i, s in enumerate(spectra)}, None).evidence
+
+
+def protons(values):
+    return evidence(Trace(H_PPM, values, "1H", MHZ["1H"], Experiment("zg30", "CDCl3"))).h1
+
+
+def carbon(values, program="zgpg30"):
+    return Trace(C_PPM, values, "13C", MHZ["13C"], Experiment(program, "CDCl3"))
+
+
+def hsqc(values, program="hsqcedetgp"):
+    return evidence(Plane(made.PLANE_C, made.PLANE_H, values, MHZ["1H"], Experiment(program))).hsqc
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.dictionaries(st.integers(0, 99), st.floats(0.1, 10), min_size=1, max_size=20))
+def test_separate_lines_are_each_found_once(heights):
+    values = made.lorentzians(C_PPM, [(2 * at, h) for at, h in heights.items()], 0.08)
+    lines = pick_lines(C_PPM, values + made.noise(len(C_PPM), 0.004), 0.004, 0.05)
+    assert sorted(line.ppm for line in lines) == pytest.approx(2 * np.sort([*heights]), abs=0.02)
+
+
+def test_multiplets_are_grouped_counted_and_named():
+    peaks = protons(made.proton_trace() + 0.02 * np.sin(H_PPM / 4))
+    assert [(p.shift, p.n) for p in peaks] == [
+        (pytest.approx(shift, abs=0.003), n) for shift, n, _ in CROTONATE
+    ]
+    assert [p.multiplicity for p in peaks] == ["m", "d", "q", "d", "t"]
+    assert [p.couplings_hz[0] for p in peaks[1:]] == pytest.approx([15.5, 7.1, 6.9, 7.1], abs=0.2)
+
+
+def test_solvent_water_and_impurities_do_not_set_the_scale():
+    others = [(7.26, 4.4, []), (1.56, 2.5, []), (2.17, 0.12, []), (3.49, 0.1, [])]
+    peaks = protons(made.proton_trace(CROTONATE + others))
+    counts = {round(p.shift, 2): p.n for p in peaks}
+    assert counts == {shift: n for shift, n, _ in CROTONATE} | {7.26: None, 1.56: None}
+
+
+def test_two_close_methyls_are_not_a_doublet():
+    peaks = protons(made.proton_trace([(5.0, 1, []), (1.03, 3, []), (1.0, 3, [])]))
+    assert [(p.n, p.multiplicity) for p in peaks] == [(1, "s"), (3, "s"), (3, "s")]
+
+
+def test_a_spectrum_out_of_phase_keeps_its_shifts_but_not_its_counts():
+    peaks = protons((fid.with_imaginary_part(made.proton_trace()) * np.exp(1.2j)).real)
+    assert [p.shift for p in peaks] == pytest.approx([s[0] for s in CROTONATE], abs=0.005)
+    assert {p.n for p in peaks} == {None}
+
+
+@pytest.mark.parametrize(
+    ("areas", "unit"),
+    [([9, 1, 2.1, 0.05], 1), ([30, 20, 30], 10), ([3, 24, 2, 2, 0.1, 0.04], 1)],
+)
+def test_area_of_one_proton(areas, unit):
+    assert area_of_one_proton(np.array(areas, float)) == pytest.approx(unit, rel=0.05)
+
+
+def own_carbons(found):
+    return {round(p.shift, 1): p.hydrogens for p in clean(found).c13}
+
+
+def test_carbons_on_a_baseline_that_rolls_and_jumps():
+    baseline = 0.5 * np.sin(C_PPM / 30) + 0.4 * (C_PPM > 180)
+    found = evidence(carbon(made.carbon_trace(scatter=0.03) + baseline))
+    assert own_carbons(found) == dict.fromkeys(CARBONS, ())
+
+
+@pytest.mark.parametrize("up", [1, -1], ids=["upright", "upside down"])
+@pytest.mark.parametrize(
+    ("experiments", "types"),
+    [
+        ({"dept135": (0.02, 1, -1, 1)}, [(0,), (1, 3), (2,), (1, 3)]),
+        ({"dept135": (0, 1, -1, 1), "dept90": (0, 1, 0.05, 0.08)}, [(0,), (1,), (2,), (3,)]),
+        ({"jmod": (-0.3, 1, -1, 1)}, [(0, 2), (1, 3), (0, 2), (1, 3)]),
+    ],
+    ids=["DEPT-135", "DEPT-135 and -90", "APT"],
+)
+def test_carbon_types(experiments, types, up):
+    edited = [
+        carbon(up * np.roll(made.carbon_trace(heights, solvent=-2.0 * (name == "jmod")), 20), name)
+        for name, heights in experiments.items()
+    ]
+    found = evidence(carbon(made.carbon_trace()), *edited)
+    assert own_carbons(found) == {shift: types[h] for shift, h in CARBONS.items()}
+
+
+def test_a_noisy_dept_does_not_prove_a_carbon_quaternary():
+    dept = carbon(made.carbon_trace((0, 1, -1, 1), solvent=0, scatter=0.15), "dept135")
+    assert own_carbons(evidence(carbon(made.carbon_trace()), dept))[209.3] == ()
+
+
+def test_a_dept_alone_is_marked_incomplete():
+    found = evidence(carbon(made.carbon_trace((0, 1, -1, 1), solvent=0), "dept135"))
+    assert clean(found).c13_incomplete
+    assert own_carbons(found)[36.9] == (2,)
+
+
+@pytest.mark.parametrize("up", [1, -1], ids=["upright", "upside down"])
+def test_hsqc_under_t1_noise(up):
+    ridge = made.noise((256, 1), 0.15, seed=1) * np.exp(-(((made.PLANE_H - 1.2) / 0.025) ** 2))
+    peaks = hsqc(up * (made.plane() + ridge))
+    assert sorted((round(p.h, 2), p.sign) for p in peaks) == sorted(
+        (h, np.sign(z)) for _, h, z in made.CROSS_PEAKS
+    )
+
+
+def test_hsqc_of_one_sign_has_no_signs():
+    peaks = hsqc(-made.plane([(c, h, abs(z)) for c, h, z in made.CROSS_PEAKS]), "hsqcetgp")
+    assert [p.sign for p in peaks] == [0] * 5
+
+
+def test_an_unnamed_hmbc_is_known_by_its_peaks():
+    with pytest.raises(InputError, match="HMBC"):
+        hsqc(made.plane([(165, 2.05, 1), (165, 4.1, 1), (60, 1.2, 1), (140, 2.3, 1)]), "")
+
+
+@pytest.mark.parametrize("scale", [0, 1])
+def test_no_peaks_is_a_refusal(scale):
+    for read, shape in [(protons, 8192), (lambda y: evidence(carbon(y)), 8192), (hsqc, (256, 512))]:
+        with pytest.raises(InputError, match="no peak"):
+            read(made.noise(shape, scale))
