@@ -138,3 +138,8 @@ def test_no_peaks_is_a_refusal(scale):
     for read, shape in [(protons, 8192), (lambda y: evidence(carbon(y)), 8192), (hsqc, (256, 512))]:
         with pytest.raises(InputError, match="no peak"):
             read(made.noise(shape, scale))
+
+
+def test_a_dept_of_one_sign_must_state_its_angle():
+    with pytest.raises(InputError, match="angle"):
+        evidence(carbon(made.carbon_trace((0, 1, 0, 0), solvent=0), "dept.jxp"))

@@ -93,9 +93,11 @@ def _plane(
     experiment: Experiment,
 ) -> Plane:
     direct = nucleus_named(acqus.text("$NUC1"))
-    indirect = nucleus_named(acqus.text("$NUC2"))
+    indirect = ""
     if folder / "acqu2s" in files:
         indirect = nucleus_named(_parameters(files, folder / "acqu2s").text("$NUC1"))
+    if indirect in ("", "OFF"):
+        indirect = nucleus_named(acqus.text("$NUC2"))
     spectra.check_one_bond((indirect, direct), experiment.pulse_program)
     if not planes:
         raise spectra.raw_data("process it in TopSpin with xfb and give the folder again")

@@ -9,7 +9,7 @@ import numpy as np
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.readers.instruments.carbon import carbon_lines, sample_lines
 from molsleuth.readers.instruments.picking import Line, typical_height
-from molsleuth.readers.instruments.spectra import Trace
+from molsleuth.readers.instruments.spectra import Trace, UnusableExperiment
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,10 @@ def _editing(trace: Trace, lines: list[Line], has_both_signs: bool) -> Editing:
     if "dept" in program:
         if has_both_signs or "135" in program:
             return DEPT_135
-        return DEPT_90 if "90" in program else DEPT_45
+        if "90" in program or "45" in program:
+            return DEPT_90 if "90" in program else DEPT_45
+        # Taking a DEPT-90 for any other would turn every CH2 and CH3 into a quaternary carbon.
+        raise UnusableExperiment("this DEPT does not state its angle; give the plain 13C spectrum")
     if has_both_signs:
         # Only the solvent's line proves that carbons without H are shown.
         return APT if _solvent_direction(trace, lines) else DEPT_135
