@@ -55,27 +55,25 @@ _SPELLINGS = {
     r"cd3o[dh]|ch3o[dh]|meo[dh]|methanol|cd4o": _solvent(
         "CD3OD", [(49.00, CD3, 21.4, 3.31)], 4.87, protic=True
     ),
-    r"cd3cn|ch3cn|mecn|acetonitrile?|^(?:d3)?acn(?:d3)?$": _solvent(
+    r"cd3cn|ch3cn|mecn|acetonitrile?|acn(?![a-ce-z])": _solvent(
         "CD3CN", [(1.32, CD3, 20.8, 1.94), (118.26, 1, 0, None)], 2.13
     ),
     r"aceton(?!itr)|cd32co|cd3cocd3?|c3d6o|me2co": _solvent(
         "acetone-d6", [(29.84, CD3, 19.4, 2.05), (206.26, 1, 0, None)], 2.84
     ),
-    r"c6d6|(?<!chloro)(?<!nitro)(?<!bromo)benz(?:ene|ol)": _solvent(
-        "C6D6", [(128.06, CD, 24.3, 7.16)], 0.40
-    ),
-    r"c5d5n|pyridin|pyr?d5|d5pyr?|^pyr$": _solvent(
+    r"c6d6|benz(?:ene|ol)": _solvent("C6D6", [(128.06, CD, 24.3, 7.16)], 0.40),
+    r"c5d5n|pyridin|pyr?d5|pyr$": _solvent(
         "pyridine-d5",
         [(149.90, CD, 27.5, 8.74), (135.50, CD, 24.5, 7.58), (123.50, CD, 25.0, 7.22)],
         4.96,
     ),
-    r"cd2cl2|ch2cl2|dichloromethane?|methylene?(?:di)?chlorid|^(?:d2)?dcm(?:d2)?$": _solvent(
+    r"cd2cl2|ch2cl2|dichloromethane?|methylene?(?:di)?chlorid|dcm": _solvent(
         "CD2Cl2", [(53.84, CD2, 27.2, 5.32)], 1.52
     ),
     r"thf|tetrahydrofuran|c4d8o(?!2)": _solvent(
         "THF-d8", [(67.21, CD2, 22.2, 3.58), (25.31, CD2, 20.2, 1.72)], 2.46
     ),
-    r"tolu(?:ene|ol)|c7d8|c6d5cd3|told8|^tol$": _solvent(
+    r"tolu(?:ene|ol)|c7d8|c6d5cd3|told8|tol$": _solvent(
         "toluene-d8",
         [
             (137.48, 1, 0, None),
@@ -94,30 +92,32 @@ _SPELLINGS = {
     r"tfa|trifluoroacetic|cf3co(?:o|2)[dh]": Solvent(
         "TFA-d", (164.2, 116.6), (11.50,), (), (), True, ((4, 44.0), (4, 283.0))
     ),
-    r"(?<!fluoro)aceticacid|cd3co(?:o|2)d|aco[dh]": _solvent(
+    r"aceticacid|cd3co(?:o|2)d|aco[dh]": _solvent(
         "acetic acid-d4", [(20.00, CD3, 20.0, 2.04), (178.99, 1, 0, None)], 11.6, protic=True
     ),
     r"dioxane?|c4d8o2": _solvent("dioxane-d8", [(66.66, CD2, 21.9, 3.53)], 2.40),
     r"c2d2cl4|tetrachloroethane|tced2": _solvent("C2D2Cl4", [(73.78, CD, 27.5, 6.00)], 1.60),
     r"c6d12|cyclohexane": _solvent("C6D12", [(26.43, CD2, 19.0, 1.38)], 0.80),
     r"ccl4|tetrachloromethane|carbontetrachloride": _solvent("CCl4", [(96.1, 1, 0, None)], None),
-    r"(?<![a-z]\d)d2o|deuteriumoxide?|(?<![a-z]\d)h2o|water|^d20$": Solvent(
-        "D2O", (), (4.79,), (4.79,), (), True
-    ),
+    r"d2o|deuteriumoxide?|h2o|water|d20$": Solvent("D2O", (), (4.79,), (4.79,), (), True),
 }
 SOLVENTS = tuple(_SPELLINGS.values())
-_PATTERNS = [(re.compile(pattern), solvent) for pattern, solvent in _SPELLINGS.items()]
-_BETWEEN_SOLVENTS = re.compile(r"[+/,;:&]|\b(?:and|or|with|in)\b|\s\((?=[a-z])|-(?=[dh]2o)")
+_PATTERNS = [
+    (re.compile(rf"(?:(?:per)?deuter(?:o|io|ated)|d\d\d?)?(?:{pattern})"), solvent)
+    for pattern, solvent in _SPELLINGS.items()
+]
 
 
 @lru_cache(maxsize=512)
 def find_solvent(name: str | None) -> Solvent | None:
     """The solvent under any usual spelling. A mixture has the signals of all its parts."""
+    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKC", (name or "")[:400]).lower())
     found: dict[str, Solvent] = {}
-    for part in _BETWEEN_SOLVENTS.split(unicodedata.normalize("NFKC", name or "").lower()):
-        letters = re.sub(r"[^a-z0-9]", "", part)
-        hits = [(hit.start(), s) for pattern, s in _PATTERNS if (hit := pattern.search(letters))]
-        found.update({s.name: s for _, s in sorted(hits, key=lambda hit: hit[0])})
+    for start in range(len(words)):
+        # Spaces and hyphens fall anywhere in a name, but it starts where a word does.
+        letters = "".join(words[start : start + 5])
+        if words[start - 1 : start] not in (["trifluoro"], ["chloro"], ["nitro"]):
+            found |= {s.name: s for pattern, s in _PATTERNS if pattern.match(letters)}
     parts = list(found.values())
     if len(parts) < 2:
         return parts[0] if parts else None

@@ -7,6 +7,8 @@ from molsleuth.cleanup.edits import atoms_of, changed, positions
 from molsleuth.evidence import CarbonPeak, Evidence
 
 Lines = list[CarbonPeak]
+# Among more lines than this, evenly spaced ones turn up by chance.
+_MOST_LINES = 150
 
 
 def merge_fluorine_multiplets(evidence: Evidence) -> Evidence:
@@ -17,7 +19,7 @@ def merge_fluorine_multiplets(evidence: Evidence) -> Evidence:
     if not evidence.c13 or not (picked or mhz) or any(p.couplings_hz for p in evidence.c13):
         return evidence
     fluorines = atoms_of(evidence, "F")
-    if fluorines == 0:
+    if fluorines == 0 or len(evidence.c13) > _MOST_LINES:
         return evidence
     start = evidence
     evidence = _merge_all(evidence, "q", lambda lines: _quartets(lines, mhz, picked, _one_bond_cf3))
@@ -35,7 +37,7 @@ def merge_fluorine_multiplets(evidence: Evidence) -> Evidence:
     elif pair and not has_cf3:
         hz = (pair[1].shift - pair[0].shift) * mhz
         cure = "list it once, at its middle" if fluorines else "give the formula, or list it once"
-        note = f"13C {positions(pair)} are {hz:.0f} Hz apart, and may be one C-F carbon; if so, {cure}."
+        note = f"13C {positions(pair)} ({hz:.0f} Hz apart) may be one C-F carbon; if so, {cure}."
         return changed(evidence, note)
     if picked and (fluorines or has_cf3):
         evidence = _merge_all(evidence, "m", lambda lines: _fine_structure(lines, mhz))

@@ -6,7 +6,7 @@ from molsleuth.evidence import Evidence
 
 
 def remove_water(evidence: Evidence) -> Evidence:
-    """Water is a picked singlet in its usual place that fails a test which protons on carbon pass."""
+    """Water is a picked singlet in its usual place, with no whole integral and no cross peak."""
     doomed = labelled(evidence, "water")
     solvent = find_solvent(evidence.solvent)
     # A signal has no count among counted ones if its area is no whole number of protons.
@@ -27,7 +27,7 @@ def remove_water(evidence: Evidence) -> Evidence:
 
 
 def remove_tms(evidence: Evidence) -> Evidence:
-    """A trimethylsilyl group lies at zero too, so an integral or silicon in the formula keeps it."""
+    """A trimethylsilyl group lies at zero too, so an integral, or Si in the formula, keeps it."""
     doomed = labelled(evidence, "tms") + _silyl(evidence, c13_ppm=0.0, h1_ppm=0.0)
     return without(evidence, doomed, "TMS")
 
@@ -56,7 +56,7 @@ def remove_labelled(evidence: Evidence) -> Evidence:
 def _silyl(evidence: Evidence, c13_ppm: float, h1_ppm: float) -> list[AnyPeak]:
     """The signals of a methyl on silicon, where they cannot be the compound's."""
     protons = [peak for peak in evidence.h1 if abs(peak.shift - h1_ppm) < 0.025]
-    carbons = [peak for peak in evidence.c13 if abs(peak.shift - c13_ppm) < 0.2]
+    carbons = [p for p in (*evidence.c13, *evidence.dept) if abs(p.shift - c13_ppm) < 0.2]
     crosses = [p for p in evidence.hsqc if abs(p.c - c13_ppm) < 0.7 and abs(p.h - h1_ppm) < 0.04]
     if not (protons or carbons or crosses):
         return []

@@ -23,8 +23,8 @@ def remove_solvent(evidence: Evidence) -> Evidence:
     if solvent:
         # The solvent's own cross peak must not vouch for its 1H signal.
         doomed += _protons(without(evidence, doomed, "solvent"), solvent, evidence.h1)
-        # In an APT, the solvent's lines land in `c13`; in a DEPT they cancel, or nearly.
-        doomed += [p for m in find_solvent_lines(evidence.dept, solvent) for p in m.lines]
+    # A DEPT should cancel the solvent's lines, but seldom does so fully.
+    doomed += [p for m in find_solvent_lines(evidence.dept, solvent) for p in m.lines]
     return without(evidence, doomed, solvent.name if solvent else "solvent")
 
 

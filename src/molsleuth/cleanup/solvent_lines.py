@@ -11,6 +11,8 @@ from molsleuth.evidence import CarbonPeak
 # Elsewhere a compound's own carbons can mimic the pattern, so the solvent must be named.
 _RECOGNISABLE = [s for s in SOLVENTS if s.name in ("CDCl3", "DMSO-d6", "CD3OD")]
 _RECOGNISABLE_BY_HEIGHTS = [s for s in SOLVENTS if s.name in ("acetone-d6", "CD3CN", "CD2Cl2")]
+# The search is cubic in the number of lines, and a noisy pick can have hundreds.
+_MOST_LINES = 40
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ def _multiplet(
     near = [peak for peak in peaks if abs(peak.shift - ppm) < 5]
     if count % 2 == 0 or count < 3 or len(near) < 3:
         return None
+    if len(near) > _MOST_LINES:
+        near = sorted(near, key=lambda p: (-abs(p.height or 0), abs(p.shift - ppm)))[:_MOST_LINES]
     picked = all(peak.height is not None for peak in near)
     if not picked:
         near = [peak for peak in near if not peak.hydrogens]
@@ -61,7 +65,11 @@ def _multiplet(
                     options.append(lines)
     if not options:
         return None
-    lines = max(options, key=lambda o: (len(o), sum(abs(line.height or 0) for line in o)))
+    # The fullest, then the tallest, then the narrowest.
+    lines = max(
+        options,
+        key=lambda o: (len(o), sum(abs(p.height or 0) for p in o), o[0].shift - o[-1].shift),
+    )
     step = (lines[-1].shift - lines[0].shift) / (len(lines) - 1)
     return SolventLines(solvent, tuple(lines), lines[len(lines) // 2].shift - ppm, hz / step)
 

@@ -22,7 +22,7 @@ MAX_FILES = 200
 _UNREADABLE = {
     b"%PDF": "this is a PDF; copy the NMR text out of it and paste that",
     b"\xd0\xcf\x11\xe0": "this is an old Office file; save it as .xlsx, CSV or plain text",
-    b"Mestrelab": "this is an Mnova document; export the peak table as CSV, or the spectrum as JCAMP-DX",
+    b"Mestrelab": "this is an Mnova document; export its peaks as CSV, or the spectrum as JCAMP-DX",
     b"\x1f\x8b": "this is a gzip archive; unpack it first",
     b"Rar!": "this is a RAR archive; unpack it first",
     b"7z\xbc\xaf": "this is a 7-Zip archive; unpack it first",
@@ -108,7 +108,8 @@ def _read_folder(folder: Path, technique: Technique | None, depth: int) -> Conte
     if instruments.recognises(folder):
         parts.append((folder.name, instruments.read(folder, technique)))
         is_experiment = any((folder / name).exists() for name in ("acqus", "procs", "procpar"))
-        entries = [] if is_experiment else [entry for entry in entries if entry.is_file()]
+        others = (e for e in entries if e.is_file() or not instruments.recognises(e))
+        entries = [] if is_experiment else list(others)
     for entry in entries:
         try:
             parts.append((entry.name, _read(entry, None, depth + 1)))

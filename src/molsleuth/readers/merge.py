@@ -33,6 +33,8 @@ def merge(parts: Sequence[tuple[str, Contents]]) -> Contents:
     if len(parts) == 1:
         return parts[0][1]
     sources = [(name, part.evidence) for name, part in parts]
+    if any(evidence.c13 and not is_dept(evidence) for _, evidence in sources):
+        sources = [(name, _as_dept(evidence)) for name, evidence in sources]
     notes = [note for _, evidence in sources for note in evidence.notes]
     fields: dict[str, Any] = {}
     for field, label in _SPECTRA.items():
@@ -67,6 +69,20 @@ def without(contents: Contents, techniques: Sequence[Technique]) -> Contents:
     dropped |= {name for field in dropped for name in _COMPANIONS.get(field, ())}
     evidence = contents.evidence.replace(**dict.fromkeys(dropped))
     return Contents(evidence, tuple(s for s in contents.spectra if s.technique not in techniques))
+
+
+def is_dept(evidence: Evidence) -> bool:
+    """Whether the 13C list is only what a DEPT spectrum shows."""
+    return evidence.c13_incomplete and all(
+        peak.height is not None and peak.hydrogens and 0 not in peak.hydrogens
+        for peak in evidence.c13
+    )
+
+
+def _as_dept(evidence: Evidence) -> Evidence:
+    if not is_dept(evidence):
+        return evidence
+    return evidence.replace(c13=None, dept=evidence.c13 + evidence.dept)
 
 
 def _settle(field: str, stated: list[tuple[str, Any]], notes: list[str]) -> Any:

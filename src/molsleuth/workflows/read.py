@@ -16,7 +16,7 @@ from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.documents import read_data
 from molsleuth.readers.files import MAX_FILE_BYTES, entries_of, read_path
 from molsleuth.readers.lists import NAMES
-from molsleuth.readers.merge import merge, without
+from molsleuth.readers.merge import is_dept, merge, without
 from molsleuth.readers.text.dispatch import read_text
 
 _FILE_NAME = re.compile(
@@ -85,7 +85,7 @@ def read(
     for name, contents in sources:
         replaced = [t for t in contents.evidence.techniques if t in given]
         # A DEPT among the files adds to a 13C list that is given by option, and the reverse.
-        if "c13" in replaced and not (contents.evidence.c13 and given["c13"].evidence.c13):
+        if "c13" in replaced and not (_is_whole(contents) and _is_whole(given["c13"])):
             replaced.remove("c13")
         parts.append((name, _less(contents, replaced, f"of {name} was replaced by the option")))
     contents = merge(parts)
@@ -177,6 +177,10 @@ def _names_a_file(value: str) -> bool:
         return False
 
 
+def _is_whole(contents: Contents) -> bool:
+    return bool(contents.evidence.c13) and not is_dept(contents.evidence)
+
+
 def _less(contents: Contents, techniques: list[Technique], why: str) -> Contents:
     if not techniques:
         return contents
@@ -190,7 +194,7 @@ def _finish(evidence: Evidence, phase: str | None) -> Evidence:
     if not evidence.techniques:
         unread = "".join(f" ({note.rstrip('.')})" for note in evidence.notes if "Not read" in note)
         raise InputError(
-            f"no spectrum found{unread[:120]}; give a file, or peaks with --c13, --h1, --hsqc or --ir"
+            f"no spectrum found{unread[:120]}; give a file, or use --c13, --h1, --hsqc or --ir"
         )
     if phase and evidence.ir:
         evidence = evidence.replace(ir=dict(evidence.ir) | {"phase": phase.lower()})

@@ -47,9 +47,9 @@ def headed_blocks(rows: list[Row]) -> tuple[list[Block], list[str]]:
     for row in rows:
         has_number = any(number(cell) is not None for cell in row)
         fresh = bool(blocks) and not blocks[-1].rows
-        if not has_number and fresh and all(_UNIT.fullmatch(cell) for cell in row):
-            if sum(map(bool, blocks[-1].header)) > 1:
-                continue
+        is_units = fresh and sum(map(bool, blocks[-1].header)) > 1
+        if is_units and all(_UNIT.fullmatch(cell) for cell in row):
+            continue
         roles = [] if has_number else [role_of(cell) for cell in row]
         if any(role in (*AXES, "other") for role in roles) and not _is_remark(row, roles):
             if fresh:
@@ -70,10 +70,11 @@ def headed_blocks(rows: list[Row]) -> tuple[list[Block], list[str]]:
 
 
 def _is_remark(row: Row, roles: list[str]) -> bool:
-    """Whether this is a sentence split at its spaces, with a word like "1H" in it by chance."""
-    return sum(map(bool, roles)) == 1 and (
-        "NMR" in row or ("other" in roles and len(row) > 3) or (row[0] == "#" and len(row) > 5)
-    )
+    """Whether this is a sentence, cut into cells, with a word like "1H" in it by chance."""
+    if re.search(r"\d\.\d", re.sub(r"\([^()]*\)", "", line_of(row))):
+        return True
+    is_long = len(row) > (3 if "other" in roles else 5) and ("other" in roles or row[0] == "#")
+    return any(cell.startswith("NMR") for cell in row) or (sum(map(bool, roles)) == 1 and is_long)
 
 
 def _is_described(row: Row) -> bool:
@@ -85,13 +86,15 @@ def _fit(block: Block) -> bool:
     """Make the rows as long as the header; False if they hold numbers that it does not name."""
     width = len(block.roles)
     first = [value for row in block.rows if (value := number(row[0])) is not None]
-    if block.header[0] and is_index(first) and all(len(row) > width for row in block.rows):
-        if block.roles[0] in AXES:  # Row numbers without a name of their own.
-            block.header, block.roles, width = ["", *block.header], ["", *block.roles], width + 1
+    if block.roles[0] in AXES and is_index(first) and all(len(row) > width for row in block.rows):
+        # Row numbers without a name of their own.
+        block.header, block.roles, width = ["", *block.header], ["", *block.roles], width + 1
     named = max(index for index, name in enumerate(block.header) if name) + 1
-    if block.roles[named - 1] in (*AXES, "height") or named < 3:
-        if any(number(cell) is not None for row in block.rows for cell in row[named:]):
-            return False
+    overflows = any(number(cell) is not None for row in block.rows for cell in row[named:])
+    if overflows and (block.roles[named - 1] in (*AXES, "height") or named < 3):
+        return False
+    if named == 1 and any(number(row[0]) is None for row in block.rows):
+        return False  # A heading above a list.
     block.rows = [(row + [""] * width)[:width] for row in block.rows]
     # A bare "C" or "H" heads atom numbers or a count of protons as often as it heads shifts.
     for index, name in enumerate(block.header):

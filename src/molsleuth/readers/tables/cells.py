@@ -61,4 +61,5 @@ def _delimiter(lines: list[str], total: int) -> str:
     spaced = sum(bool(re.search(r"(?<![^\s])[+-]?[\d.,]*\d +[+-]?\d", line)) for line in numeric)
     if rows_split_by(",") > 0.4 * len(data) and spaced <= 0.5 * len(numeric):
         return ","
-    return " " if rows_split_by(" ") > 0.4 * len(data) else "\t"
+    is_list = any(re.match(r"\s*[+-]?[\d.,]*\d[,;](?:\s|$)", line) for line in data)
+    return " " if rows_split_by(" ") > 0.4 * len(data) and not is_list else "\t"

@@ -19,7 +19,7 @@ _ROLES = {
     "f2": rf"[νv]?{_SHIFT}?[fwω]2(?:ppm)?",
     "shift": rf"(?:peak)?{_SHIFT}{{1,2}}(?:inppm)?|(?:position|frequency|peak|x|[νv])ppm",
     "wavenumber": r"wave(?:number|no)s?[a-z]{0,2}(?:1|cm1?)?|cm1|1cm|wavelength|[μu]m|microns?",
-    "height": r"(?:peak|rel(?:ative)?|abs)?(?:intensity|intensities|int|height|amplitude)(?:abs|rel)?",
+    "height": r"(?:peak|rel(?:ative)?|abs)?(?:intensit[a-z]+|int|height|amplitude)(?:abs|rel)?",
     "volume": r"volume|vol",
     "ordinate": r"abs(?:orbance)?|a|%?(?:t|r|trans[a-z]*|reflect[a-z]*)%?|strength",
     "count": r"hs|#h|n|nh|protons|count|n(?:o|umber)ofh[a-z]*|nuclides",
@@ -38,7 +38,9 @@ _PEAK_TYPES = {"compound", "artifact", "artefact", "impurity", "solvent"}
 
 def role_of(name: str) -> str:
     """The role that a column's name gives it, or ""."""
-    name = name[:80].lower()
+    name = re.sub(r"\((f[12])\)", r"\1", name[:80].lower())
+    if name.count("(") != name.count(")"):
+        return ""  # A piece of a sentence that was cut at its commas.
     units = " ".join(re.findall(r"[(\[]([^)\]]*)", name))
     key = re.sub(r"[(\[{][^)\]}]*[)\]}]|[^\w#%]|_", "", name.lstrip("#") or name)
     role = next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(key)), "")
@@ -76,7 +78,8 @@ def guess_roles(rows: list[Row], technique: Technique | None) -> list[str]:
         return roles
     second, y = others[0]
     is_pair = max(x + y) > 13 and one_bond_share(oriented(x, y)) >= 0.8
-    is_count = all(value.is_integer() and 0 < value < 40 for value in y) and max(x) < 17
+    is_whole = all(cell.isdigit() and 0 < int(cell) < 40 for cell in columns[second])
+    is_count = is_whole and max(x) < 17 and not (is_pair and min(y) > 6)
     is_mnova = "type" in roles and len(others) >= 3
     if technique == "hsqc" or (is_pair and not (is_count or is_mnova)):
         if technique in ("c13", "h1") and len(rows) < 4:

@@ -79,6 +79,18 @@ def _one_column(values: list[float], words: str, technique: Technique | None) ->
     return None
 
 
+def _unit_by_baseline(x: np.ndarray, y: np.ndarray) -> str | None:
+    """Transmittance, if the curve is highest where next to nothing absorbs.
+
+    This holds for bands too broad to point any way, as those of a wet sample are.
+    """
+    windows = [y[(low < x) & (x < high)] for low, high in ((1850, 2100), (3800, 4000))]
+    if not all(map(len, windows)) or not (0.5 < y.max() < 1.2 or 50 < y.max() < 120):
+        return None
+    is_clear = all(np.median(window) > max(0.9 * y.max(), np.median(y)) for window in windows)
+    return "transmittance" if is_clear else None
+
+
 def _contents(
     x: np.ndarray, y: np.ndarray, words: str, technique: Technique | None, spectra: int = 1
 ) -> Contents:
@@ -91,6 +103,6 @@ def _contents(
         from molsleuth.readers.tables.trace import read_trace
 
         return read_trace(x, y, technique, words)
-    y_unit = y_units[-1] if y_units else None
+    y_unit = y_units[-1] if y_units else _unit_by_baseline(x, y)
     phase = phase_named(words)
     return ir_contents(x, y, x_unit=x_unit, y_unit=y_unit, phase=phase, spectra_in_file=spectra)

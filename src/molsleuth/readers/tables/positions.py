@@ -123,8 +123,9 @@ def contents_of_sites(rows: list[Site], unread: list[str]) -> Contents:
     notes = [f"Read {len(c13)} 13C signals, {len(h1)} 1H signals and {len(hsqc)} HSQC peaks."]
     if unread:
         notes.append(f"Not read: {', '.join(quoted(text) for text in unread[:12])}.")
-    # With no carbon that lacks a proton, these may be only the carbons that an HSQC shows.
-    partial = bool(c13) and all(site.protons for site in sites)
+    # Without positions, or with no carbon that lacks a proton, this may be only an HSQC's list.
+    is_bare = not any(site.label or (site.carbon and site.carbon.tail) for site in sites)
+    partial = bool(c13) and (is_bare or all(site.protons for site in sites))
     return contents_of(notes, c13=c13, h1=h1, hsqc=hsqc, c13_incomplete=partial)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from molsleuth.errors import InputError
 from molsleuth.evidence import Technique
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.lists import one_bond_share, oriented, quoted
+from molsleuth.readers.lists import contents_of, one_bond_share, oriented, quoted
 from molsleuth.readers.merge import merge
 from molsleuth.readers.tables import positions
 from molsleuth.readers.tables.blocks import Block, headed_blocks, is_comment, line_of
@@ -79,6 +79,10 @@ def _read_block(block: Block, technique: Technique | None, description: str) -> 
     if {"carbon", "proton"} <= roles:
         if _is_plain_hsqc(block):
             return read_cross_peaks(block, ("carbon", "proton"), description)
+        if _are_separate_lists(block):
+            note = "The two columns were read as separate lists, not as HSQC pairs."
+            lists = [read_peaks(replace(block), a, None, description) for a in ("carbon", "proton")]
+            return merge([("13C", lists[0]), ("1H", lists[1]), ("", contents_of([note]))])
         return positions.read_block(block)
     axes = [role for role in block.roles if role in AXES]
     if len(axes) > 1 and set(axes) <= {"shift"} and len(axes) == 2:
@@ -106,6 +110,18 @@ def _is_plain_hsqc(block: Block) -> bool:
     cells = block.column("carbon") + block.column("proton")
     is_assigned = "position" in block.roles and bool({"type", "multiplicity"} & set(block.roles))
     return not is_assigned and all(number(cell) is not None for cell in cells)
+
+
+def _are_separate_lists(block: Block) -> bool:
+    """Whether two sorted columns of different lengths merely stand side by side."""
+    if sorted(filter(None, block.roles)) != ["carbon", "proton"]:
+        return False
+    for role in ("carbon", "proton"):
+        cells = block.column(role)
+        values = [value for value in block.numbers(role) if value is not None]
+        if any(cells[len(values) :]) or sorted(values) not in (values, values[::-1]):
+            return False
+    return True
 
 
 def _headless_block(

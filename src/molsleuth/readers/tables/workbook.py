@@ -1,5 +1,6 @@
 """Excel workbooks, with one table on each sheet."""
 
+import re
 import warnings
 from itertools import islice
 from pathlib import Path
@@ -26,7 +27,7 @@ def read_workbook(path: Path, technique: Technique | None) -> Contents:
         named = technique_named(name)
         if len(sheets) == 1:
             return _read_sheet(rows, technique, f"{name} {path.stem}")
-        if other_experiment(name) or not any(c[:1].isdigit() for row in rows[1:] for c in row):
+        if other_experiment(name) or not _has_data(rows):
             unused.append(name)
             continue
         try:
@@ -42,6 +43,11 @@ def read_workbook(path: Path, technique: Technique | None) -> Contents:
         raise InputError(f"no peak table found{found}; head the columns 1H and 13C, or ppm")
     notes = [f"Sheets not used: {', '.join(unused)}."] * bool(unused)
     return merge([*parts, ("", contents_of(notes))])
+
+
+def _has_data(rows: list[Row]) -> bool:
+    """Whether any cell is a number that is too precise or too large for a row number."""
+    return any(re.search(r"\d[.,]\d|^\d{3}", cell) for row in rows for cell in row)
 
 
 def _read_sheet(rows: list[Row], technique: Technique | None, name: str) -> Contents:

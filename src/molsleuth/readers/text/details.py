@@ -93,7 +93,8 @@ def proton_details(description: str) -> Peak:
     """The fields of a `ProtonPeak`, other than its position."""
     if not description:
         return {}
-    couplings, rest = _take_couplings(description)
+    # A remark such as "(NH not observed)" is about the list, not about the signal before it.
+    couplings, rest = _take_couplings(re.sub(r"\([^()]*\bnot\b[^()]*\)$", "", description))
     count = _PROTONS.search(rest)
     n = float(count[2]) * int(count[1] or count[3] or 1) if count else None
     return {

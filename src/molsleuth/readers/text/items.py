@@ -21,7 +21,7 @@ _TOKEN = re.compile(
                 rf"{COUPLINGS.pattern}|{_NUMBER}\s?Hz|(?:\d\s?[×x]\s?)?{_NUMBER} ?H(?![\w'-])"
                 r"|(?:\d\d?\s?[×x]\s?|\d\d?)?C(?:H[23]?|q)?(?![\w=-])|[×x]\s?\d\d?(?![\d.])"
                 rf"|{MULTIPLICITY.pattern}|(?:v?[smw](?:br)?|sh|br?|each|overlapp\w+|strong|medium|weak|broad)\b"
-                r"|[*#]+|[+-](?=\s*(?:[,;]|$))"
+                r"|C=O|[*#]+|[+-](?=\s*(?:[,;]|$))"
             ),
             # The last part lets letters be glued on, as in "1705s" and "70.2a", but not digits:
             # "12l.5" and "7.2O" are damaged numbers.
@@ -80,7 +80,7 @@ def scan(text: str) -> Scan:
     if stray := re.search(r"[(\[{]", masked):
         raise InputError(f"the bracket in {quoted(text[stray.start() :], 40)} is not closed")
     items, joined, previous, in_prose = result.items, "", "", False
-    position = 0
+    position, list_ended = 0, False
     while token := _TOKEN.match(masked, position):
         kind, position = token.lastgroup, token.end()
         original = text[token.start() : position]
@@ -95,6 +95,7 @@ def scan(text: str) -> Scan:
                 or not re.match(rf" ?[,;{FILLER}]|\.?\s*$", masked[position : position + 9])
             )
             items.append(item)
+            list_ended &= in_prose
             joined = ""
         elif kind == "join":
             joined = "/" if original == "/" else "and"
@@ -111,6 +112,10 @@ def scan(text: str) -> Scan:
             kind = "word"
         elif kind == "word" and re.match(r"\d+[.lIO]", original):
             result.unread.append(original)
+        elif kind == "gap" and items:
+            # Words between commas are an aside; after a full stop they are another sentence.
+            list_ended |= "." in original
+            in_prose &= list_ended or not re.search("[,;]", original)
         if kind != "gap" or re.search("[,;:]", original):
             previous = "word" if in_prose and kind == "gap" and previous == "word" else str(kind)
     return result

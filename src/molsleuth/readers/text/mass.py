@@ -40,15 +40,17 @@ def read_mass(line: str) -> Contents:
             if formula := _neutral(printed[0], change, masses, line):
                 note = f"The formula {formula} is from {quoted(line, 90)}."
                 return contents_of([note], formula=str(formula))
-    if is_simple and change in _COMMON_IONS and (mz := _observed(line, masses)):
+    if is_simple and change in _COMMON_IONS and (mz := _observed(line, masses, ion)):
         adduct = f"[M{change}]{_COMMON_IONS[change]}"
         return contents_of([f"m/z {mz} was read as {adduct}."], mz=mz, adduct=adduct)
     return contents_of([f"No formula follows from {quoted(line, 90)}; give it with --formula."])
 
 
-def _observed(line: str, masses: list[float]) -> float | None:
+def _observed(line: str, masses: list[float], ion: re.Match[str] | None) -> float | None:
     if found := re.search(r"(?:found|obs\w*)\W{1,4}(?:m/z\W{1,3})?(\d{2,4}(?:\.\d+)?)", line, re.I):
         return float(found[1])
+    if ion and (beside := re.search(r"(\d{2,4}(?:\.\d+)?) ?[\[(]{1,2}$", line[: ion.start()])):
+        return float(beside[1])
     return masses[0] if masses and max(masses) - min(masses) < 0.5 else None
 
 

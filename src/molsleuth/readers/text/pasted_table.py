@@ -1,4 +1,4 @@
-"""Assignment tables pasted from a PDF, where spaces replace the columns and empty cells are lost."""
+"""Assignment tables pasted from a PDF, with spaces for columns and the empty cells lost."""
 
 import re
 
@@ -20,7 +20,10 @@ _POSITION = re.compile(r"(?<![a-z])(?:position|pos|no|atom)\b|#", re.IGNORECASE)
 _CARBON = re.compile(r"(?:δ|\bd|delta) ?(?:13)?C|13C")
 _PROTON = re.compile(r"(?:δ|\bd|delta) ?1?H|1H")
 _SHIFT = re.compile(r"(?<![\w.'-])-?\d{1,3}\.\d+(?:\s?-\s?\d{1,2}\.\d+)?")
-_LABEL = r"(?:[A-Za-z]{1,5}\d?-)?\d{1,2}['\"]*[a-zαβ]{0,3}['\"]*(?:-[A-Za-z]{1,5}\d?)?|[ON]H2?|OMe|OCH3|[abαβ]"
+_LABEL = (
+    r"(?:[A-Za-z]{1,5}\d?-)?\d{1,2}['\"]*[a-zαβ]{0,3}['\"]*(?:-[A-Za-z]{1,5}\d?)?"
+    r"|[ON]H2?|OMe|OCH3|[abαβ]"
+)
 _ROW = re.compile(rf"\s*(?:{_LABEL})(?:[/,] ?(?:{_LABEL}))*\s+-?\d{{1,3}}\.\d")
 _LAST_LABEL = re.compile(rf"(?<!\S)(?:{_LABEL})(?:/(?:{_LABEL}))*\s*$")
 

@@ -34,8 +34,7 @@ _PHASES: dict[Phase, str] = {
     "liquid": r"neat|film|liquid|NaCl",
 }
 _MISSING = re.compile(
-    r"not (?:be )?(?:observed|detected|seen|found|visible)|hidden|obscured|missing|under(?:neath)? the",
-    re.IGNORECASE,
+    r"(?i)not (?:be )?(?:observed|detected|seen|found|visible)|hidden|obscured|missing|under the"
 )
 _PER_CM = re.compile(r"/?\s?cm\s?\^?\s?(?:-\s?1)?(?![a-z])|1/cm", re.IGNORECASE)
 
@@ -81,13 +80,15 @@ def _read_section(section: Section, stated: Technique | None) -> Contents:
     items = _trusted(listed, headed=section.kind != "", technique=technique)
     if not items:
         return contents_of(_unread([whole]))
-    if section.kind == "" and re.search(r"[A-Za-z]{4}", header) and not solvent_in(header):
-        if technique is None and not any(item.tail for item in items):
+    if section.kind == "":
+        titled = bool(re.search(r"[A-Za-z]{4}", header)) and not solvent_in(header)
+        described = sum("." in item.text and bool(item.tail) for item in items)
+        if technique is None and (titled or listed.unread) and 2 * described <= len(items):
             raise InputError(
                 f"cannot tell what {quoted(whole, 40)} lists; start it with 1H NMR, 13C NMR, HSQC "
                 "or IR, or give it with --h1, --c13, --hsqc or --ir"
             )
-        listed.unread.insert(0, header)
+        listed.unread[:0] = [header] * titled
     if technique == "hsqc" or (technique is None and are_pairs(items)):
         fields: Peak = {"hsqc": cross_peaks(items), "solvent": solvent_in(header)}
         notes.append(f"Read {len(fields['hsqc'])} HSQC peaks.")
@@ -126,7 +127,7 @@ def _fields(
             fields["c13_mhz"] = max(2, mhz / 3.977 if mhz >= 300 else mhz)
             if mhz >= 300:
                 notes.append(f"13C at {found[1]} MHz was taken for the magnet's 1H frequency.")
-    notes.append(f"Read {len(peaks)} {NAMES[technique]} signals{total}.")
+    notes.append(f"Read {len(peaks)} {NAMES[technique]} signal{'s' * (len(peaks) > 1)}{total}.")
     return fields | {technique: peaks}
 
 

@@ -16,7 +16,7 @@ _HEADINGS = {
         rf"(?:{_NMR})?|(?:2 ?H|\d{{0,3}}(?-i:[ABD-GI-Z][a-z]?)(?<=\d.)|[FPB]){_NMR}"
         r"|δ ?(?-i:[FPBN]|Si)\b|(?-i:[Mm]\.? ?p\b|[Bb]\.?p\b|M\.?P\b|R ?[fF]\b|E?CD\b|t ?R\b)"
         r"|(?:melting|boiling) point|optical rotation|UV\b|λ ?max(?![^μ]{0,200}μ(?!g|mol|L))"
-        r"|anal\b|(?:elemental |micro)?analysis|HPLC\b|TLC\b|yield\b|raman\b"
+        r"|anal\b|calcd?\b|found:|(?:elemental |micro)?analysis|HPLC\b|TLC\b|yield\b|raman\b"
         r"|(?:1H[-,/]1(?:H|3C)[ -])?(?:COSY|HMBC|[NR]OESY|TOCSY)"
     ),
     "dept": r"(?:13 ?C[ -])?DEPT(?:[ -]?(?:135|90|45))?(?:[ -]NMR)?",
@@ -37,6 +37,9 @@ _HEADING = re.compile(
 )
 # The brackets of an optical rotation are masked by the time headings are looked for.
 _ROTATION = re.compile(r"\[(?:α|a|alpha)\]")
+_DEUTERATED = re.compile(r"(?i)c\d?d|d2o|dmso|meod|ccl4|(?<![a-z])d\d|-d\b|deuter")
+# Text copied from a PDF has a space on each side of a subscript: "CD 3 OD", "DMSO- d 6".
+_BROKEN_NAME = re.compile(r"(?<=[A-Za-z)]) (?=\d(?![\d.]))|(?<=-) (?=d)|(?<=[CD] \d) (?=[A-Z)])")
 _DATA = re.compile(r"\d[.,]\d|\d{3}(?! ?MHz)|\d, \d")
 
 
@@ -59,6 +62,8 @@ def split_sections(text: str) -> list[Section]:
         first, last, previous = kept[-1]
         if start < last:
             continue
+        if previous == "mass" and re.match("(?i)calc|found", text[start:end]):
+            continue
         # "1H NMR (CDCl3) δH", "IR (KBr) νmax" and "HRMS (ESI) m/z" are one heading each.
         adjoining = start - last < 100 and not _DATA.search(masked[last:start])
         if adjoining and previous == "nmr" and kind in ("c13", "h1", "hsqc", "dept"):
@@ -76,7 +81,13 @@ def split_sections(text: str) -> list[Section]:
 
 
 def solvent_in(header: str) -> str | None:
-    """The solvent that a heading or a caption names."""
-    # A reference such as "CDCl3, residual CHCl3" names the same solvent twice, which is harmless.
-    solvent = find_solvent(re.sub(r"[()\[\]\n]", " ", header[:300]).replace("CD3 2", "CD32"))
+    """The solvent that a heading or a caption names.
+
+    A word like "pyridine" may be part of a compound's name, so it counts only if it is marked
+    as deuterated, or stands in brackets or after "in".
+    """
+    header = _BROKEN_NAME.sub("", header[:400])
+    deuterated = [word for word in re.split(r"[\s,;/+]", header) if _DEUTERATED.search(word)]
+    placed = re.findall(r"(?:[(,;]|\bin )\s?([\w() -]{3,30}?)\s?(?=[),;]|$)", header)
+    solvent = find_solvent(" + ".join(deuterated)) or find_solvent(" + ".join(placed))
     return solvent.name if solvent else None

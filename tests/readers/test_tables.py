@@ -1,0 +1,226 @@
+"""Peak tables, assignment tables and spectra in columns."""
+
+import numpy as np
+import openpyxl
+import pytest
+
+from molsleuth.errors import InputError
+from molsleuth.workflows.read import read
+
+HSQC = "1H,13C,Intensity\n4.12,60.4,-35.5\n2.05,21.0,80.1\n1.26,14.2,72.9\n"
+PEAKS = [(60.4, 4.12, -1), (21.0, 2.05, 1), (14.2, 1.26, 1)]
+
+
+def cross_peaks(*files, **given):
+    return [(peak.c, peak.h, peak.sign) for peak in read(*files, **given).evidence.hsqc]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="peaks.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HSQC,
+        HSQC.replace(",", ";").replace(".", ","),
+        HSQC.replace(",", "\t").replace(".", ","),
+        HSQC.replace(",", "  ").replace(".", ","),
+        HSQC.replace(",", " | "),
+        HSQC.replace("\n", "\r\n"),
+        HSQC.replace("\n", "\r"),
+        HSQC.replace("\n", "\n\n,,\n"),
+        HSQC.lower(),
+        HSQC.partition("\n")[2],
+        "Sample 12, fraction 3\nExported 2021-03-04\n" + HSQC + "Total,3,\n",
+        HSQC.replace("1H,13C", "f2 (ppm),f1 (ppm)"),
+        HSQC.replace("1H,13C", "δH [ppm],δC [ppm]"),
+        HSQC.replace("Intensity\n", "Intensity\nppm,ppm,a.u.\n"),
+        "".join(f'"{line}"\n' for line in HSQC.splitlines()),
+        '1H,13C,Intensity\n"4,12","60,4","-35,5"\n"2,05",21,"80,1"\n"1,26","14,2","72,9"\n',
+        "13C,1H,type\n60.4,4.12,CH2\n21.0,2.05,CH3\n14.2,1.26,CH3\n",
+        "1,60.4,4.12,-1\n2,21.0,2.05,1\n3,14.2,1.26,1\n",
+        "# PEAKLIST_DIMENSION 2\n # F2# F1# F2[ppm] F1[ppm] Intensity Annotation\n"
+        " 0 91.0 70.0 4.12 60.4 -35.5 ring 2\n 1 95.0 80.0 2.05 21.0 80.1\n 2 99 90 1.26 14.2 72.9",
+        '<PeakList><PeakList2D><Peak2D F1="60.4" F2="4.12" intensity="-3"/>'
+        '<Peak2D F1="21.0" F2="2.05" intensity="8"/><Peak2D F1="14.2" F2="1.26" intensity="7"/>'
+        "</PeakList2D></PeakList>",
+    ],
+)
+def test_one_table_saved_in_many_ways(saved, text):
+    assert cross_peaks(saved(text)) == PEAKS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_encodings(saved, encoding):
+    assert cross_peaks(saved("Lösung, 25 °C\n" + HSQC, encoding=encoding)) == PEAKS
+
+
+def test_a_damaged_row_is_reported(saved):
+    evidence = read(saved(HSQC + "3.3O,55.1,9.0\n")).evidence
+    assert len(evidence.hsqc) == 3
+    assert "Rows not read: '3.3O 55.1 9.0'." in evidence.notes
+
+
+def test_mnova_tables_side_by_side(saved):
+    reading = read(
+        saved(
+            ",ppm,Intensity,Type,,ppm,Intensity,Type\n"
+            "1,7.26,90.0,Solvent,3,2.05,60.0,Compound\n"
+            "2,4.12,20.0,Compound,4,0.90,2.0,Artifact\n"
+        )
+    )
+    assert reading.spectra[0].peaks == 4
+    assert [peak.shift for peak in reading.evidence.h1] == [4.12, 2.05]
+
+
+def test_a_multiplet_table():
+    text = "Name\tShift\tRange\tH's\tClass\tJ's\nA (dd)\t4.12\t4.15 .. 4.09\t2\tdd\t7.1, 2.0"
+    (peak,) = read(text=text).evidence.h1
+    assert (peak.n, peak.multiplicity, peak.couplings_hz, peak.width) == (2, "dd", (7.1, 2), 0.06)
+
+
+def test_integrals_on_another_scale_are_not_counts():
+    peaks = read(text="ppm,integral\n4.12,250.3\n2.05,371.9").evidence.h1
+    assert [peak.n for peak in peaks] == [None, None]
+
+
+ROWS = [
+    ["no.", "δC, type", "δH, mult (J in Hz)", "HMBC"],
+    ["1", "174.0, C", "", ""],
+    ["2a", "39.8, CH2", "2.72, dd (16.0, 4.4)", "1, 3"],
+    ["2b", "", "2.45, dd (16.0, 8.8)", ""],
+    ["3", "68.9a, CH", "4.30b, m", "1, 5"],
+    ["4", "9.8, CH3", "0.95, t (7.4)", "3"],
+    ["2'/6'", "128.1, CH", "7.21, d (8.5)", ""],
+    ["OH-3", "", "5.05, br s", ""],
+]
+ASSIGNED = [(39.8, 2.72, -1), (39.8, 2.45, -1), (68.9, 4.3, 1), (9.8, 0.95, 1), (128.1, 7.21, 1)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join("\t".join(row) for row in ROWS),
+        "\n".join(",".join(f'"{cell}"' for cell in row) for row in ROWS),
+        "\n".join(" ".join(filter(None, row)) for row in ROWS),
+        "\n".join(" ".join(filter(None, row)) for row in ROWS).replace("2b ", ""),
+        "\n".join(" ".join(filter(None, row)) for row in ROWS[1:]),
+        "\n".join("  ".join([row[0], row[2], row[1]]) for row in ROWS),
+    ],
+)
+def test_an_assignment_table(text):
+    evidence = read(text=f"Table 2. Data of a pyridine alkaloid in CD3OD\n{text}").evidence
+    assert [(peak.c, peak.h, peak.sign) for peak in evidence.hsqc] == ASSIGNED
+    assert [peak.shift for peak in evidence.c13] == [174.0, 39.8, 68.9, 9.8, 128.1]
+    assert [peak.n for peak in evidence.h1] == [1, 1, 1, 3, 2, None]
+    assert evidence.h1[0].couplings_hz == (16.0, 4.4)
+    assert evidence.h1[-1].exchangeable
+    assert evidence.solvent == "CD3OD"
+
+
+@pytest.mark.parametrize("gap", ["\t", " "])
+def test_a_table_folded_into_halves(gap):
+    rows = [
+        ["no.", "δC", "δH", "no.", "δC", "δH"],
+        ["1", "174.0, C", "", "3", "68.9, CH", "4.30, m"],
+        ["2", "39.8, CH2", "2.72, m", "4", "9.8, CH3", "0.95, t (7.4)"],
+        ["", "", "2.45, m", "", "", ""],
+    ]
+    assert cross_peaks(text="\n".join(gap.join(row) for row in rows)) == ASSIGNED[:4]
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [
+        ("no.\tδC\tδH\tδC\tδH\n1\t39.8\t2.72\t40.1\t2.80\n2\t68.9\t4.30\t69.0\t4.31", "several"),
+        ("no. δC δH δC δH\n1 39.8 2.72 40.1 2.80\n2 68.9 4.30 69.0 4.31", "several"),
+        ("m/z,intensity\n91.05,100\n65.04,12", "--mz"),
+        ("133.9,13.4\n60.8,8.1\n126.5,12.2", "--c13"),
+        ("HMBC\n1H,13C\n4.12,14.2\n1.26,60.4", "HMBC"),
+        ("f2,f1\n4.12,1.26\n1.26,4.12\n2.05,2.05", "COSY"),
+        ("1H,13C\n", "no peaks"),
+        ("<PeakList><PeakList1D><Peak1D F1=", "cut short"),
+    ],
+)
+def test_refusals_name_the_cure(saved, text, cure):
+    with pytest.raises(InputError, match=cure):
+        read(saved(text))
+
+
+def test_the_option_settles_an_ambiguous_table(saved):
+    peaks = read(c13=saved("133.9,13.4\n60.8,8.1\n126.5,12.2")).evidence.c13
+    assert [peak.shift for peak in peaks] == [133.9, 60.8, 126.5]
+
+
+def test_a_workbook_with_a_sheet_for_each_experiment(tmp_path):
+    sheets = {
+        "molecule": [[None, "smiles"], [1, "CCOC(C)=O"]],
+        "C13_1D": [[None, "ppm"], [1, 171.1], [2, 60.4], [3, 21.0], [4, 14.2]],
+        "HMBC": [["f2 (ppm)", "f1 (ppm)"], [4.12, 14.2], [1.26, 60.4]],
+        "HSQC": [["f2 (ppm)", "f1 (ppm)", "Intensity"], *([h, c, s] for c, h, s in PEAKS)],
+    }
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "sample.xlsx")
+    evidence = read(tmp_path / "sample.xlsx").evidence
+    assert cross_peaks(tmp_path / "sample.xlsx") == PEAKS
+    assert (len(evidence.c13), len(evidence.h1)) == (4, 0)
+    assert "Sheets not used: molecule, HMBC." in evidence.notes
+
+
+def curve(x, y, header=""):
+    return header + "".join(f"{a:.4f},{b:.5f}\n" for a, b in zip(x, y, strict=True))
+
+
+WAVENUMBERS = np.linspace(4000, 600, 851)
+BANDS = 0.8 * np.exp(-(((WAVENUMBERS - 1740) / 15) ** 2)) + 0.3 * np.exp(
+    -(((WAVENUMBERS - 2980) / 30) ** 2)
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        curve(WAVENUMBERS, BANDS),
+        curve(WAVENUMBERS, 100 * 10**-BANDS, "Created by hand\ncm-1,%T\n"),
+        curve(WAVENUMBERS, BANDS).replace(",", ";").replace(".", ","),
+        "851\n4000\n600\n1\n2\n4\n" + "\n".join(f"{y:.5f}" for y in BANDS),
+    ],
+    ids=["bare", "percent", "decimal commas", "asp"],
+)
+def test_an_ir_spectrum_in_columns(saved, text):
+    ir = read(saved(text), phase="ATR").evidence.ir
+    assert ir.wavenumber[np.argmax(ir.absorbance)] == 1740
+    assert (max(ir.absorbance), ir.phase) == (pytest.approx(0.8, abs=0.01), "atr")
+
+
+def test_a_raman_spectrum_in_columns_is_refused(saved):
+    with pytest.raises(InputError, match="Raman"):
+        read(saved(curve(WAVENUMBERS, BANDS, "Raman shift (cm-1),counts\n")))
+
+
+def test_an_nmr_spectrum_in_columns(saved):
+    ppm = np.linspace(210, -10, 8000)
+    lines = sum(1 / (1 + ((ppm - shift) / 0.04) ** 2) for shift in (171.1, 60.4, 21.0, 14.2))
+    noise = np.random.default_rng(0).normal(0, 0.005, len(ppm))
+    peaks = read(saved(curve(ppm, lines + noise))).evidence.c13
+    assert [peak.shift for peak in peaks] == pytest.approx([171.1, 60.4, 21.0, 14.2], abs=0.03)
+
+
+def test_sorted_columns_of_different_lengths_are_not_pairs():
+    evidence = read(text="13C,1H\n137.8,7.2\n129.0,7.1\n21.4,2.3\n14.2,").evidence
+    assert (len(evidence.c13), len(evidence.h1), evidence.hsqc) == (4, 3, ())
+
+
+def test_topspin_columns_in_hz_are_not_shifts():
+    text = "Peak,ν(F2) [Hz],ν(F1) [Hz],ν(F2) [ppm],ν(F1) [ppm]\n1,1648.0,6076.2,4.12,60.4"
+    assert cross_peaks(text=text) == [(60.4, 4.12, 0)]
