@@ -48,7 +48,10 @@ $$$$
 
 def test_nmredata():
     evidence = read(text=NMREDATA).evidence
-    assert [(p.shift, p.n, p.couplings_hz) for p in evidence.h1] == [(4.12, 2, (7.1,)), (1.26, 3, ())]
+    assert [(p.shift, p.n, p.couplings_hz) for p in evidence.h1] == [
+        (4.12, 2, (7.1,)),
+        (1.26, 3, ()),
+    ]
     assert [peak.hydrogens for peak in evidence.c13] == [(0,), (2,), (1, 3)]
     assert [(peak.c, peak.h) for peak in evidence.hsqc] == [(60.4, 4.12), (14.2, 1.26)]
     assert evidence.solvent == "CDCl3"

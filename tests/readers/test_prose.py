@@ -21,11 +21,28 @@ def notes(text: str) -> str:
         ("4.12 2.05", [(4.12, None), (2.05, None)]),
         ("3.9 -0.05", [(3.9, None), (-0.05, None)]),
         ("4.12 q 2H; 2.05 s 3H", [(4.12, 2), (2.05, 3)]),
-        ("4.12 (q, J = 7.1 Hz, 2H)\n2.05 (s, 3H)\n1.26 (t, J = 7.1 Hz, 3H)", [(4.12, 2), (2.05, 3), (1.26, 3)]),
-        ("¹H NMR (500 MHz, C₆D₆) δ 6.91 (d, J = 8.4 Hz, 2H), 1.62–1.40 (m, 6H).", [(6.91, 2), (1.51, 6)]),
-        ("δH (300 MHz; CDCl3; Me4Si) 7.92 (2 H, d, J 8.1, 3-H and 5-H), 2.38 (3 H, s, Me)", [(7.92, 2), (2.38, 3)]),
-        ("1H NMR (600 MHz, [D6]DMSO, 25 °C): δ=7.44 (d, 3J(H,H)=7.9 Hz, 2H; Ar-H), 2.27 ppm (s, 3H; CH3)", [(7.44, 2), (2.27, 3)]),
-        ("1H NMR (400 MHz, DMSO-d6) δ ppm 1.31 (t, J=7.12 Hz, 3 H) 3.80 - 4.00 (m, 2 H) 11.9 (br. s., 1 H)", [(1.31, 3), (3.9, 2), (11.9, 1)]),
+        (
+            "4.12 (q, J = 7.1 Hz, 2H)\n2.05 (s, 3H)\n1.26 (t, J = 7.1 Hz, 3H)",
+            [(4.12, 2), (2.05, 3), (1.26, 3)],
+        ),
+        (
+            "¹H NMR (500 MHz, C₆D₆) δ 6.91 (d, J = 8.4 Hz, 2H), 1.62–1.40 (m, 6H).",
+            [(6.91, 2), (1.51, 6)],
+        ),
+        (
+            "δH (300 MHz; CDCl3; Me4Si) 7.92 (2 H, d, J 8.1, 3-H and 5-H), 2.38 (3 H, s, Me)",
+            [(7.92, 2), (2.38, 3)],
+        ),
+        (
+            "1H NMR (600 MHz, [D6]DMSO, 25 °C): δ=7.44 (d, 3J(H,H)=7.9 Hz, 2H; Ar-H), "
+            "2.27 ppm (s, 3H; CH3)",
+            [(7.44, 2), (2.27, 3)],
+        ),
+        (
+            "1H NMR (400 MHz, DMSO-d6) δ ppm 1.31 (t, J=7.12 Hz, 3 H) "
+            "3.80 - 4.00 (m, 2 H) 11.9 (br. s., 1 H)",
+            [(1.31, 3), (3.9, 2), (11.9, 1)],
+        ),
         ("NMR (CDCl3) d: 1.3(3H,t,J=7Hz), 4.2(2H,q,J=7Hz)", [(1.3, 3), (4.2, 2)]),
         ("1H NMR (400 MHz, Chloroform-d [7.27 ppm], ppm) δ = 2.17 (s, 6H)", [(2.17, 6)]),
         ("1H NMR 400 MHz CDCl3 298 K δ 2.17 (s, 6H)", [(2.17, 6)]),
@@ -41,13 +58,16 @@ def notes(text: str) -> str:
         ("1H NMR δ 1.50 -1.30 (m, 4H), 1.0 to 0.8 (m, 3H)", [(1.4, 4), (0.9, 3)]),
         ("τ 2.5 (5H, s)", [(7.5, 5)]),
         ("1 H NMR (CDCl 3 ) 6 5.12 (s, 1H, H-10), 1.44 (s,\n9H, C(CH3)3)", [(5.12, 1), (1.44, 9)]),
-        ("1H NMR δ 7.31 (s, 1H),\nS14\n3.85 (s, 3H),\n15\n2.20 (s, 3H)", [(7.31, 1), (3.85, 3), (2.2, 3)]),
+        (
+            "1H NMR δ 7.31 (s, 1H),\nS14\n3.85 (s, 3H),\n15\n2.20 (s, 3H)",
+            [(7.31, 1), (3.85, 3), (2.2, 3)],
+        ),
         ("1H NMR δ 7.31. 7.12", [(7.31, None), (7.12, None)]),
         ("1H NMR δ 4.12² (m, 1H), 3.3ᵃ (s, 3H)", [(4.12, 1), (3.3, 3)]),
         ("1H NMR δ 5.3 (s, 2H). The solid was dried for 2.5 h at 0.1 mbar.", [(5.3, 2)]),
         ("1H NMR δ 5.3 (s, 2H); 19F NMR (376 MHz) δ -6.3 (s); mp 12.5 °C", [(5.3, 2)]),
     ],
-)  # fmt: skip
+)
 def test_protons(text, signals):
     assert [(peak.shift, peak.n) for peak in parsed(text).h1] == signals
 
@@ -99,11 +119,14 @@ def test_exchangeable_protons_are_flagged():
         ("13C NMR δ 166.5, 1299, 52.1", [166.5, 52.1]),
         ("13C NMR δ 166.5, one carbon is hidden, 52.1. Found, 70.5", [166.5, 52.1]),
         ("13C NMR δ 166.5, 13l.2, 52.1", [166.5, 52.1]),
-        ("13C NMR δ 166.5 (C-1), 130.0 (C-2, C-6), 52.1. [α]D20 +31.5 (c 1.0)", [166.5, 130.0, 52.1]),
+        (
+            "13C NMR δ 166.5 (C-1), 130.0 (C-2, C-6), 52.1. [α]D20 +31.5 (c 1.0)",
+            [166.5, 130.0, 52.1],
+        ),
         ("13C NMR δ 166.5, 52.1. Anal. Calcd for C8H8O2: C, 70.57; H, 5.92.", [166.5, 52.1]),
         ("13C NMR δ 166.5, 52.1; 31P{1H} NMR δ 24.3; UV λmax 254.0 nm", [166.5, 52.1]),
     ],
-)  # fmt: skip
+)
 def test_carbons(text, shifts):
     evidence = parsed(text)
     assert [peak.shift for peak in evidence.c13] == shifts
@@ -113,13 +136,16 @@ def test_carbons(text, shifts):
 @pytest.mark.parametrize(
     ("text", "hydrogens"),
     [
-        ("169.9 (C), 71.3 (CH), 33.0 (CH2), 20.4 (CH3), 138.8 (Cq)", [(0,), (1,), (2,), (3,), (0,)]),
+        (
+            "169.9 (C), 71.3 (CH), 33.0 (CH2), 20.4 (CH3), 138.8 (Cq)",
+            [(0,), (1,), (2,), (3,), (0,)],
+        ),
         ("169.9 (s), 71.3 (d), 33.0 (t), 20.4 (q), 138.8 (q)", [(0,), (1,), (2,), (3,), (0,)]),
         ("129.0 (+), 33.0 (−)", [(1, 3), (2,)]),
         ("161.9 (d, J = 245 Hz), 130.1 (s), 20.4 (s)", [(), (), ()]),
         ("129.0 (2C), 64.1 (CH2CH3), 55.2 (OCH3), 130.0 (C-4)", [(), (), (3,), ()]),
     ],
-)  # fmt: skip
+)
 def test_carbon_types(text, hydrogens):
     assert [peak.hydrogens for peak in parsed(text).c13] == hydrogens
 
@@ -207,10 +233,10 @@ def test_an_ion_without_a_formula_gives_its_mz():
     assert (evidence.mz, evidence.adduct) == (181.1, "[M+H]+")
 
 
-PARAGRAPH = """Ethyl 4-methylpyridine-2-carboxylate (3a). Oil (1.2 g, 85%); Rf 0.35 (hexane/EtOAc 4:1).
-IR (neat) 2980, 1718 cm-1. 1H NMR (400 MHz, CD 3 OD) δ 8.50 (d, J = 5.0 Hz, 1H, confirmed by HSQC),
-4.42 (q, J = 7.1 Hz, 2H); 13C NMR (101 MHz, CD3OD) δ 165.4, 61.8, 14.3; HRMS (ESI-TOF) m/z
-[M + H]+ calcd for C9H12NO2 166.0863, found 166.0860."""
+PARAGRAPH = """Ethyl 4-methylpyridine-2-carboxylate (3a). Oil (1.2 g, 85%); Rf 0.35 (hexane).
+IR (neat) 2980, 1718 cm-1. 1H NMR (400 MHz, CD 3 OD) δ 8.50 (d, J = 5.0 Hz, 1H,
+confirmed by HSQC), 4.42 (q, J = 7.1 Hz, 2H); 13C NMR (101 MHz, CD3OD) δ 165.4, 61.8, 14.3;
+HRMS (ESI-TOF) m/z [M + H]+ calcd for C9H12NO2 166.0863, found 166.0860."""
 
 
 def test_a_whole_paragraph():

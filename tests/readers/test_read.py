@@ -32,7 +32,12 @@ def shifts(reading):
 
 
 def test_an_option_is_a_file_text_or_data():
-    for value in (write("c.txt", CARBONS), Path("c.txt"), CARBONS, np.array([171.1, 60.4, 21, 14.2])):
+    for value in (
+        write("c.txt", CARBONS),
+        Path("c.txt"),
+        CARBONS,
+        np.array([171.1, 60.4, 21, 14.2]),
+    ):
         assert shifts(read(c13=value)) == [171.1, 60.4, 21.0, 14.2]
     assert read(hsqc=[(4.12, 60.4, -1)]).to_json()["evidence"] == {
         "hsqc": [{"c": 60.4, "h": 4.12, "sign": -1}]

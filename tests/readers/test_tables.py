@@ -224,3 +224,15 @@ def test_sorted_columns_of_different_lengths_are_not_pairs():
 def test_topspin_columns_in_hz_are_not_shifts():
     text = "Peak,ν(F2) [Hz],ν(F1) [Hz],ν(F2) [ppm],ν(F1) [ppm]\n1,1648.0,6076.2,4.12,60.4"
     assert cross_peaks(text=text) == [(60.4, 4.12, 0)]
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "NaN", ""])
+def test_a_missing_value_is_reported(cell):
+    evidence = read(text=f"ppm,Intensity\n{cell},3.5\n171.1,4.5\n60.4,9.5").evidence
+    assert [peak.shift for peak in evidence.c13] == [171.1, 60.4]
+    assert "Rows not read" in evidence.notes[0]
+
+
+def test_two_protons_on_two_lines_of_one_cell():
+    text = 'no.\tδC\tδH\n1\t174.0\t\n2\t39.8\t"2.72, dd (16.0, 4.4)\n2.45, m"'
+    assert cross_peaks(text=text) == ASSIGNED[:2]

@@ -50,7 +50,7 @@ def without_heights(evidence: Evidence) -> Evidence:
         if any(peak.height is not None for peak in getattr(evidence, field))
         for peaks in [getattr(evidence, field)]
     }
-    return changed(evidence, **fields) if fields else evidence
+    return changed(evidence, None, **fields) if fields else evidence
 
 
 def atoms_of(evidence: Evidence, symbol: str) -> int | None:

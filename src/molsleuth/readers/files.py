@@ -89,6 +89,8 @@ def decode(data: bytes) -> str:
     """The text of a file, which is refused if it is not text."""
     from bs4.dammit import UnicodeDammit
 
+    if not data:
+        raise InputError("the file is empty, so there is nothing to read; export it again")
     if reason := next((why for start, why in _UNREADABLE.items() if data.startswith(start)), None):
         raise InputError(reason)
     if data.startswith(b"PK\x03\x04"):

@@ -25,7 +25,8 @@ def read_nmredata(text: str) -> Contents:
     ]
     rows = [line.split(",") for name, lines in tags if name == "ASSIGNMENT" for line in lines]
     labels = {row[0].strip('<"> '): number(row[1]) for row in rows if len(row) > 1}
-    parts, unused = [], []
+    parts: list[tuple[str, Contents]] = []
+    unused = []
     for name, lines in tags:
         if name in ("1D_1H", "1D_13C"):
             parts.append((f"{name} list {len(parts) + 1}", _list(name, lines)))

@@ -27,7 +27,10 @@ class Block:
         return [row[index] for row in self.rows]
 
     def numbers(self, role: str) -> list[float | None]:
-        return [number(cell) for cell in self.column(role)]
+        cells = self.column(role)
+        if role in ("height", "volume"):  # Spreadsheets can show -3 as (3).
+            cells = [re.sub(r"^\((.*)\)$", r"-\1", cell) for cell in cells]
+        return [number(cell) for cell in cells]
 
 
 def line_of(row: Row) -> str:
@@ -36,7 +39,10 @@ def line_of(row: Row) -> str:
 
 
 def is_comment(row: Row) -> bool:
-    return row[0].startswith(("#", "//")) or bool(_SUMMARY.fullmatch(row[0].rstrip(":")))
+    is_error = re.fullmatch(r"#(?:N/A|[A-Z/0]+[!?])", row[0])  # As spreadsheets show it.
+    return (row[0].startswith(("#", "//")) and not is_error) or bool(
+        _SUMMARY.fullmatch(row[0].rstrip(":"))
+    )
 
 
 def headed_blocks(rows: list[Row]) -> tuple[list[Block], list[str]]:
@@ -58,7 +64,7 @@ def headed_blocks(rows: list[Row]) -> tuple[list[Block], list[str]]:
             if not blocks or row != blocks[-1].header or any(t[0] != "#" for t in titles):
                 blocks.append(Block(row, roles, titles=titles))
             titles = []
-        elif blocks and not is_comment(row) and (has_number or _is_described(row)):
+        elif blocks and not is_comment(row) and (has_number or _is_described(row, blocks[-1])):
             blocks[-1].rows.append(row)
         else:
             titles.append(line_of(row))
@@ -77,8 +83,10 @@ def _is_remark(row: Row, roles: list[str]) -> bool:
     return any(cell.startswith("NMR") for cell in row) or (sum(map(bool, roles)) == 1 and is_long)
 
 
-def _is_described(row: Row) -> bool:
-    """Whether a cell is a shift with its description, as in "2.61, dd (15.2, 4.1)"."""
+def _is_described(row: Row, block: Block) -> bool:
+    """Whether a row with no bare number belongs to the table, like "2.61, dd (15.2, 4.1)"."""
+    if len(row) == len(block.roles) > 1 and all(row):
+        return True
     return any(re.match(r"(?:[αβab]:? ?)?-?\d+[.,]\d", cell) for cell in row)
 
 
@@ -90,7 +98,8 @@ def _fit(block: Block) -> bool:
         # Row numbers without a name of their own.
         block.header, block.roles, width = ["", *block.header], ["", *block.roles], width + 1
     named = max(index for index, name in enumerate(block.header) if name) + 1
-    overflows = any(number(cell) is not None for row in block.rows for cell in row[named:])
+    beyond = [cell for row in block.rows for cell in row[named:] if number(cell) is not None]
+    overflows = any(named < 4 or not cell.isdigit() for cell in beyond)
     if overflows and (block.roles[named - 1] in (*AXES, "height") or named < 3):
         return False
     if named == 1 and any(number(row[0]) is None for row in block.rows):

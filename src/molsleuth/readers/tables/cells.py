@@ -8,12 +8,16 @@ _NUMBER = re.compile(r"[+-]?(?:\d{1,20}(?:[.,]\d{0,30})?|\.\d{1,30})(?:[eE][+-]?
 _GROUPED = re.compile(r"[+-]?\d{1,3}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 # Spaces inside brackets, and before a bracketed unit, do not end a cell: "f2 (ppm)".
 _SPACED_CELL = re.compile(r"\S+(?: [(\[][^()\[\]]{0,20}[)\]](?!\S))?")
+# A spreadsheet's cell may hold line breaks, as between the two protons of a CH2.
+_QUOTED_CELL = re.compile(r'(?<![^\t,;\n])"[^"]{0,200}"(?![^\t,;\n])')
 _SAMPLE_LINES = 300
 
 
 def number(cell: str) -> float | None:
     """The value of a cell that holds only a number, with either decimal mark."""
     cell = cell.removesuffix("ppm").removeprefix("'").strip()
+    if cell.endswith("-"):
+        cell = "-" + cell[:-1]
     if _NUMBER.fullmatch(cell):
         value = float(cell.replace(",", "."))
         return value if abs(value) < 1e100 else None
@@ -24,6 +28,7 @@ def number(cell: str) -> float | None:
 
 def split_rows(text: str) -> list[Row]:
     """Rows with their cells stripped. Empty rows are dropped."""
+    text = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text)
     lines = [line for line in text.split("\n") if line.strip(" \t,;|")]
     delimiter = _delimiter(lines[:_SAMPLE_LINES], len(lines))
     return [row for line in lines if any(row := _split(line, delimiter))]

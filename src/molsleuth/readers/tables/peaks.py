@@ -59,7 +59,7 @@ def read_peaks(block: Block, axis: str, stated: Technique | None, description: s
     cells = block.column(axis)
     spans = [_span(cell) or (0.0, 0.0, "") for cell in cells]
     positions = [round((low + high) / 2, 9) for low, high, _ in spans]
-    if _NAMED_AXES.get(axis) == "ir" and any(re.fullmatch(r"[1-4],\d{3}", c) for c in cells):
+    if _NAMED_AXES.get(axis) == "ir" and any(re.fullmatch(r"[1-4][.,]\d{3}", c) for c in cells):
         positions = [x * 1000 if x < 5 else x for x in positions]
     technique = technique_of(positions, _NAMED_AXES.get(axis, stated))
     words = ("multiplicity", "type", "ordinate")
@@ -68,7 +68,7 @@ def read_peaks(block: Block, axis: str, stated: Technique | None, description: s
         for span, *parts in zip(
             spans,
             *([c if number(c) is None else "" for c in block.column(role)] for role in words),
-            [f"J = {cell}" if cell else "" for cell in block.column("couplings")],
+            [f"J = {number(cell) or cell}" if cell else "" for cell in block.column("couplings")],
             strict=True,
         )
     ]
@@ -134,6 +134,8 @@ def _drop_unreadable(block: Block, axes: tuple[str, ...]) -> list[str]:
         raise InputError(
             f"no row has a number under {quoted(line_of(block.header))}; check the table"
         )
-    shown = [quoted(line_of(row)) for row in dropped if any(row[index] for index in columns)]
+    # Spreadsheets number their empty rows too.
+    lost = [row for row in dropped if any(row[i] for i in columns) or not line_of(row).isdigit()]
+    shown = [quoted(line_of(row)) for row in lost]
     more = f" and {len(shown) - 5} more" * (len(shown) > 5)
     return [f"Rows not read: {', '.join(shown[:5])}{more}."] if shown else []

@@ -7,7 +7,7 @@ from molsleuth.errors import InputError
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lists import Peak, contents_of, one_bond_share, quoted
 from molsleuth.readers.tables.blocks import Block
-from molsleuth.readers.tables.cells import Row
+from molsleuth.readers.tables.cells import Row, number
 from molsleuth.readers.text.cross_peaks import sign_of
 from molsleuth.readers.text.details import carbon_details, proton_details
 from molsleuth.readers.text.items import Item, scan
@@ -61,6 +61,7 @@ def _site(row: Row, roles: list[str], unread: list[str]) -> Site:
             texts[role] += f"; {cell}" * bool(cell)
         elif cell and role in ("type", "multiplicity", "couplings", "count", "integral"):
             form = {"couplings": "J = {}", "count": "{}H", "integral": "{}H"}.get(role, "{}")
+            cell = str(number(cell) or cell) if role == "couplings" else cell
             target = "carbon" if role == "type" else owner
             if texts.get(target):
                 texts[target] += (
@@ -77,7 +78,7 @@ def _site(row: Row, roles: list[str], unread: list[str]) -> Site:
 def _shifts(cell: str, unread: list[str]) -> list[Item]:
     listed = scan(cell)
     unread += [word for word in listed.unread if re.search(r"\d", word)]
-    if not listed.items and re.search(r"\d", cell):
+    if not listed.items and re.search(r"\w", cell):
         unread.append(cell.lstrip("; "))
     return listed.items
 

@@ -109,7 +109,15 @@ def _is_plain_hsqc(block: Block) -> bool:
         return True
     cells = block.column("carbon") + block.column("proton")
     is_assigned = "position" in block.roles and bool({"type", "multiplicity"} & set(block.roles))
-    return not is_assigned and all(number(cell) is not None for cell in cells)
+    odd = [cell for cell in cells if number(cell) is None]
+    # One gap in a long bare list is a missing value, not a quaternary carbon.
+    is_gap = (
+        len(odd) == 1
+        and len(cells) > 20
+        and "position" not in block.roles
+        and all(block.column("carbon"))
+    )
+    return not is_assigned and (is_gap or all(re.match(r"[^\d-]", cell) for cell in odd))
 
 
 def _are_separate_lists(block: Block) -> bool:

@@ -19,7 +19,8 @@ from molsleuth.readers.text.sections import solvent_in, split_sections
 
 def read_text(text: str, technique: Technique | None = None, name: str = "") -> Contents:
     """`technique` is what the user said it is, and `name` that of the file or sheet it is from."""
-    text = text.lstrip("\ufeff")
+    # Text copied from a terminal or a chat brings colour codes and code fences with it.
+    text = re.sub(r"(?m)\x1b\[[\d;]*m|^```\w*\r?$", "", text).lstrip("\ufeff")
     if re.match(r'\s*(?:\{\s*["}]|\[\s*\{)', text):
         return read_json(text, technique)
     if "<NMREDATA_" in text:

@@ -46,7 +46,8 @@ def read_pasted_table(text: str) -> tuple[Contents, list[str]] | None:
     if max(len(_CARBON.findall(header)), len(_PROTON.findall(header))) > halves:
         raise InputError(SEVERAL_COMPOUNDS)
     columns: list[list[Site]] = [[] for _ in range(halves)]
-    around, unread = lines[:start], []
+    around = lines[:start]
+    unread: list[str] = []
     for line in lines[start:]:
         shift = _SHIFT.search(mask_brackets(line))
         if (

@@ -83,7 +83,8 @@ def _read_section(section: Section, stated: Technique | None) -> Contents:
     if section.kind == "":
         titled = bool(re.search(r"[A-Za-z]{4}", header)) and not solvent_in(header)
         described = sum("." in item.text and bool(item.tail) for item in items)
-        if technique is None and (titled or listed.unread) and 2 * described <= len(items):
+        is_doubtful = (titled or listed.unread) and 2 * described <= len(items)
+        if (technique is None and is_doubtful) or len(listed.unread) > 3 + len(items):
             raise InputError(
                 f"cannot tell what {quoted(whole, 40)} lists; start it with 1H NMR, 13C NMR, HSQC "
                 "or IR, or give it with --h1, --c13, --hsqc or --ir"
@@ -143,7 +144,7 @@ def _trusted(listed: Scan, headed: bool, technique: Technique | None) -> list[It
     """The items that belong to the list; page numbers and numbers in sentences become unread."""
     has_decimals = any("." in item.text for item in listed.items)
     has_words = headed or bool(listed.unread) or bool(re.search("[a-z]{3}", listed.header))
-    items = []
+    items: list[Item] = []
     for index, item in enumerate(listed.items):
         counted = bool(proton_details(item.tail).get("n"))
         in_sentence = item.after_prose and bool(items) and not counted

@@ -110,7 +110,7 @@ def band_details(description: str) -> Peak:
 
 def bands(items: list[Item]) -> list[Peak]:
     """One band for each item; a wide range is a broad band at its middle."""
-    peaks = [{"wavenumber": item.value} | band_details(item.tail) for item in items]
+    peaks: list[Peak] = [{"wavenumber": item.value} | band_details(item.tail) for item in items]
     for peak, item in zip(peaks, items, strict=True):
         peak["broad"] |= item.high - item.low >= 100
     return peaks
