@@ -27,6 +27,24 @@ def parse_smiles(smiles: str) -> Chem.Mol:
     return mol
 
 
+def given_numbers(smiles: str) -> list[int]:
+    """Each heavy atom's number in `Chem.MolFromSmiles`, which keeps the H of "[2H]" or "[H]/N=C"."""
+    with rdBase.BlockLogs():
+        atoms = Chem.MolFromSmiles(smiles.strip()).GetAtoms()
+    return [atom.GetIdx() for atom in atoms if atom.GetAtomicNum() != 1]
+
+
+def parse_structure(text: str) -> Chem.Mol:
+    """As `parse_smiles`, but a text of several lines is a molfile."""
+    if "\n" not in text.strip():
+        return parse_smiles(text)
+    with rdBase.BlockLogs():
+        mol = Chem.MolFromMolBlock(text)
+        if mol is None or not mol.GetNumAtoms():
+            raise InputError("the molfile holds no valid structure; check its bonds and valences")
+        return Chem.RemoveAllHs(mol)
+
+
 def require_organic(mol: Chem.Mol) -> Chem.Mol:
     """Pass on a molecule whose spectra can be predicted; refuse any other, with the reason."""
     if mol.GetNumAtoms() > MAX_HEAVY_ATOMS:

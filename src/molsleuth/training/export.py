@@ -14,7 +14,9 @@ from torch import nn
 from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
+from molsleuth.files import replacing
 from molsleuth.models.inputs import Molecules
+from molsleuth.models.network import FORMAT
 from molsleuth.training.recipe import Recipe
 
 _HALF = ":half"
@@ -55,10 +57,9 @@ def export(network: nn.Module, recipe: Recipe, path: Path) -> None:
     for item in (*graph.node, *graph.input, *graph.output, *graph.initializer):
         del item.metadata_props[:]
     shape = {"model": recipe.model, "width": recipe.width, "layers": recipe.layers}
-    onnx.helper.set_model_props(model, {"molsleuth": json.dumps({"format": 1} | shape)})
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(model.SerializeToString())
-    partial.replace(path)
+    onnx.helper.set_model_props(model, {"molsleuth": json.dumps({"format": FORMAT} | shape)})
+    with replacing(path) as file:
+        file.write(model.SerializeToString())
 
 
 def load_weights(network: nn.Module, path: Path) -> None:

@@ -1,0 +1,59 @@
+"""The verbs that train and measure models, and the one that serves the web page."""
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from molsleuth.cli import options as o
+from molsleuth.cli.console import say
+
+
+def train(
+    recipe: Annotated[Path, typer.Argument(help="A TOML recipe.")],
+    data: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Where the recipe's paths start.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Default: runs/ and the recipe's name.")
+    ] = None,
+) -> None:
+    """Train or fine-tune a predictor. Run it again to resume."""
+    from molsleuth.errors import InputError
+    from molsleuth.training.recipe import Recipe
+
+    plan, output = Recipe.load(recipe), output or Path("runs", recipe.stem)
+    if not all(map(find_spec, ("torch", "lightning", "onnx", "onnxscript"))):
+        raise InputError('training needs PyTorch; in the project folder run pip install ".[train]"')
+    from molsleuth.training.run import train
+
+    outcome = train(plan, data or recipe.parent, output, say)
+    print(f"{'Error on held-out molecules':<30}{'before':>9}{'after':>9}")
+    for name, after in outcome.after.items():
+        print(f"{name:<30}{outcome.before[name]:9.4f}{after:9.4f}")
+    print(f"Wrote {outcome.model}. Use it with --models {output}")
+
+
+def evaluate(
+    table: Annotated[Path, typer.Argument(help="Structures with spectra, as for training.")],
+    split: Annotated[str | None, typer.Option(help="Only the rows of this split.")] = None,
+    models: o.Models = None,
+) -> None:
+    """Measure the predictors against spectra of known structures; one JSON line a source."""
+    from molsleuth.evaluation.predictors import measure
+
+    for figures in measure(table, split, models):
+        print(json.dumps(figures))
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on this computer.")] = 8765,
+    library: o.Libraries = None,
+    models: o.Models = None,
+) -> None:
+    """Serve the web page and the JSON API, to this computer only."""
+    from molsleuth.web import serve
+
+    serve(port, library, models)

@@ -1,0 +1,34 @@
+"""Where molsleuth keeps things, and how it writes them."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    """Holds only what can be computed again."""
+    return Path(os.environ.get("MOLSLEUTH_CACHE") or platformdirs.user_cache_path("molsleuth"))
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("MOLSLEUTH_DATA") or platformdirs.user_data_path("molsleuth"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all: until the block ends well, the old one stays."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,143 @@
+"""The library file: Parquet, one row a skeleton, sorted by mass and cut into shards.
+
+It holds structures and names but no predictions, so it never goes out of date with the weights.
+"""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from molsleuth.chem.mass import MassWindow
+from molsleuth.errors import InputError
+from molsleuth.files import replacing
+
+FORMAT = 1
+SHARD_SIZE = 2048
+_TEXTS = pa.list_(pa.string())
+SCHEMA = pa.schema(
+    {
+        "skeleton": pa.string(),
+        "smiles": pa.string(),
+        "formula": pa.string(),
+        "average_mass": pa.float64(),
+        "exact_mass": pa.float64(),
+        "nominal_mass": pa.int32(),
+        "records": pa.int32(),
+        "name": pa.string(),
+        "synonyms": _TEXTS,
+        "stereoisomers": _TEXTS,
+        "cas": _TEXTS,
+        "ids": _TEXTS,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One skeleton, with all that its library says of it."""
+
+    skeleton: str
+    smiles: str
+    formula: str
+    average_mass: float
+    exact_mass: float
+    nominal_mass: int
+    records: int = 0
+    """How many rows of the sources have this skeleton: a measure of how well known it is."""
+    name: str | None = None
+    synonyms: Sequence[str] = ()
+    stereoisomers: Sequence[str] = ()
+    """Their names, where the sources have several."""
+    cas: Sequence[str] = ()
+    ids: Sequence[str] = ()
+
+
+def write_library(table: pa.Table, path: Path) -> None:
+    """Store rows of SCHEMA, replacing any older file only when the new one is whole."""
+    table = table.sort_by([(key, "ascending") for key in ("exact_mass", "formula", "smiles")])
+    # An index depends on a shard's structures alone, so their digest is its name in the cache.
+    shards = [
+        hashlib.sha256("\n".join(table["smiles"][i : i + SHARD_SIZE].to_pylist()).encode())
+        for i in range(0, len(table), SHARD_SIZE)
+    ]
+    about = {"format": FORMAT, "shards": [digest.hexdigest()[:24] for digest in shards]}
+    with replacing(path) as file:
+        pq.write_table(
+            table.replace_schema_metadata({"molsleuth": json.dumps(about)}),
+            file,
+            row_group_size=SHARD_SIZE,
+            compression="zstd",
+            compression_level=12,
+            use_dictionary=False,
+            write_statistics=["average_mass", "exact_mass", "nominal_mass"],
+            write_page_checksum=True,
+        )
+
+
+class Library:
+    """An open library file. Threads may share it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, path.stem
+        if not path.is_file():
+            raise InputError(f"there is no library {path}; make one with `molsleuth library build`")
+        self._lock = threading.Lock()
+        with self._reading():
+            self._file = pq.ParquetFile(path, page_checksum_verification=True)
+            about = json.loads(self._file.schema_arrow.metadata[b"molsleuth"])
+            if about["format"] > FORMAT:
+                raise InputError(f"{path} was built by a newer molsleuth; upgrade to open it")
+            self.shards: list[str] = about["shards"]
+            self.size: int = self._file.metadata.num_rows
+            groups = [self._file.metadata.row_group(i) for i in range(len(self.shards))]
+            self._sizes = [group.num_rows for group in groups]
+            self._ranges = {
+                name: np.array([(s.min, s.max) for s in (g.column(i).statistics for g in groups)])
+                for i, name in enumerate(SCHEMA.names)
+                if name.endswith("_mass")
+            }
+        self.column = lru_cache(maxsize=4096)(self._read_column)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except InputError:
+            raise
+        except (pa.ArrowException, OSError, LookupError, TypeError, ValueError, AttributeError):
+            raise InputError(
+                f"{self.path} is damaged or is not a library; make one with `molsleuth library build`"
+            ) from None
+
+    def _read_column(self, shard: int, name: str) -> pa.Array:
+        with self._reading():
+            return self._file.read_row_group(shard, [name], use_threads=False)[name].chunk(0)
+
+    def shard_size(self, shard: int) -> int:
+        return self._sizes[shard]
+
+    def numbers(self, shard: int, name: str) -> np.ndarray:
+        return np.from_dlpack(self.column(shard, name))
+
+    def entry(self, shard: int, row: int) -> Entry:
+        return Entry(*(self.column(shard, name)[row].as_py() for name in SCHEMA.names))
+
+    def within(self, windows: Iterable[MassWindow]) -> dict[int, np.ndarray]:
+        """The rows of each shard whose mass lies in any window. No other shard is read."""
+        found: dict[int, np.ndarray] = {}
+        for kind, low, high in windows:
+            lowest, highest = self._ranges[kind].T
+            for shard in np.flatnonzero((lowest <= high) & (highest >= low)).tolist():
+                masses = self.numbers(shard, kind)
+                found[shard] = found.get(shard, False) | ((masses >= low) & (masses <= high))
+        return {shard: np.flatnonzero(rows) for shard, rows in sorted(found.items()) if rows.any()}

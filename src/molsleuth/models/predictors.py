@@ -1,0 +1,68 @@
+"""Structures in, spectra out."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from molsleuth.chem.graph import Graphs
+from molsleuth.errors import InputError
+from molsleuth.models.inputs import Molecules
+from molsleuth.models.ir_grid import BINS, MEDIA
+from molsleuth.models.network import BUNDLED, Network
+from molsleuth.models.sites import Sites, merge_equivalent
+
+# Few enough atoms a run that its arrays stay in the processor's cache.
+_ATOMS_PER_RUN = 384
+
+
+class Predictors:
+    """The shift and the IR network from one folder; a bundled one stands in for one it lacks."""
+
+    def __init__(self, folder: Path) -> None:
+        own = [path for name in ("shifts", "ir") if (path := folder / f"{name}.onnx").is_file()]
+        if not own:
+            raise InputError(
+                f"{folder} holds no shifts.onnx or ir.onnx; name the folder that training wrote"
+            )
+        self.shifts, self.ir = (
+            Network(folder / name if folder / name in own else BUNDLED / name)
+            for name in ("shifts.onnx", "ir.onnx")
+        )
+
+    def atom_shifts(self, molecules: Molecules) -> np.ndarray:
+        """float32 [atoms, 5] in ppm: 13C, the lower and higher 1H, and the error of 13C and 1H."""
+        return self.shifts(molecules.shift_inputs())
+
+    def sites(self, graphs: Graphs) -> Sites:
+        parts = [Sites(np.empty((0, 10), np.int16), np.zeros(1, np.int64))]
+        for molecules in _runs(graphs):
+            atoms, neighbours, _, starts = molecules.graphs
+            shifts, first = self.atom_shifts(molecules), molecules.symmetry[0]
+            parts.append(Sites(*merge_equivalent(shifts, atoms, neighbours, first, starts)))
+        return Sites.join(parts)
+
+    def ir_spectra(self, graphs: Graphs) -> np.ndarray:
+        """float32 [molecules, MEDIA, BINS]: the square root of absorbance, on a free scale."""
+        none = np.empty((0, len(MEDIA), BINS), np.float32)
+        return np.concatenate([none, *(self.ir(run.ir_inputs()) for run in _runs(graphs))])
+
+
+def _runs(graphs: Graphs) -> Iterator[Molecules]:
+    cuts = np.flatnonzero(np.diff(graphs.starts[:-1] // _ATOMS_PER_RUN)) + 1
+    for chosen in np.split(np.arange(graphs.size), cuts):
+        if len(chosen):
+            yield Molecules(graphs.take(chosen))
+
+
+def load_predictors(folder: str | Path | None = None) -> Predictors:
+    """Those in `folder`, else in the folder that MOLSLEUTH_MODELS names, else the bundled ones."""
+    path = Path(folder or os.environ.get("MOLSLEUTH_MODELS") or BUNDLED).resolve()
+    return _load(path, tuple(file.stat().st_mtime_ns for file in sorted(path.glob("*.onnx"))))
+
+
+@cache
+def _load(folder: Path, _written: tuple[int, ...]) -> Predictors:
+    return Predictors(folder)

@@ -1,0 +1,166 @@
+"""Why a candidate scored as it did: which peak went to which atoms, and what is left over."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from molsleuth.chem.graph import Graphs
+from molsleuth.evidence import Technique
+from molsleuth.models import sites as site
+from molsleuth.models.inputs import Molecules
+from molsleuth.models.ir_grid import CENTRES_CM, FLOOR, MEDIA
+from molsleuth.score import matching as m
+from molsleuth.score.infrared import BandMatch, SpectrumMatch, unit
+from molsleuth.score.nmr import NmrMatch
+from molsleuth.score.scorer import Predicted, Scorer
+
+MISFIT_AT = 3.5
+"""A peak further than this many expected errors from its atom's prediction is called a misfit."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A peak with its atoms; or a peak with no atom ("stray"), or atoms with no peak ("missing")."""
+
+    technique: Technique
+    status: Literal["fits", "misfit", "stray", "missing"]
+    peak: int | None
+    """The peak's place in the evidence's list."""
+    measured: tuple[float, ...] | None
+    """ppm: one shift, or for HSQC those of 13C and 1H."""
+    atoms: tuple[int, ...] = ()
+    """Equivalent atoms, numbered as in the candidate's SMILES; for a proton, the atom bearing it."""
+    predicted: tuple[float, ...] | None = None
+    deviation: float | None = None
+    """The distance in expected errors, after the reference offset."""
+    hydrogens: int | None = None
+    """On each of `atoms`."""
+    exchangeable: bool = False
+
+
+@dataclass(frozen=True)
+class NmrFit:
+    technique: Technique
+    assignments: tuple[Assignment, ...]
+    offset_ppm: tuple[float, ...]
+    """The reference offset that was allowed for, measured less predicted, for each axis."""
+    error_ppm: tuple[float, ...] | None
+    """The mean absolute error after that offset; None if no peak was assigned."""
+
+    def count(self, status: str) -> int:
+        """Of missing signals, OH and NH are not counted: they are often not seen."""
+        return sum(
+            a.status == status and not (a.exchangeable and status == "missing")
+            for a in self.assignments
+        )
+
+    def to_json(self) -> dict[str, object]:
+        counts = {status: self.count(status) for status in ("fits", "misfit", "stray", "missing")}
+        return {"error_ppm": self.error_ppm, "offset_ppm": self.offset_ppm} | counts
+
+
+@dataclass(frozen=True)
+class IrFit:
+    """Curves are absorbance up to 1, on `wavenumber`; `measured` is NaN where there is none."""
+
+    medium: str
+    correlation: float | None
+    """None for a band list."""
+    bands_found: int | None
+    """Of a band list, those at which the predicted spectrum absorbs more than on average."""
+    wavenumber: np.ndarray = field(repr=False, compare=False)
+    predicted: np.ndarray = field(repr=False, compare=False)
+    measured: np.ndarray | None = field(repr=False, compare=False)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "medium": self.medium,
+            "correlation": self.correlation,
+            "bands_found": self.bands_found,
+        }
+
+
+Fits = dict[Technique, NmrFit | IrFit]
+
+
+def explain(scorer: Scorer, graphs: Graphs, predicted: Predicted) -> list[Fits]:
+    fits: list[Fits] = [{} for _ in range(graphs.size)]
+    if predicted.sites and graphs.size:
+        first = Molecules(graphs).symmetry[0]
+        for i, (start, end) in enumerate(zip(graphs.starts, graphs.starts[1:], strict=False)):
+            rows = predicted.sites.take(np.array([i])).rows
+            classes = first[start:end] - start
+            atoms = [tuple(np.flatnonzero(classes == a).tolist()) for a in rows[:, site.ATOM]]
+            for match in scorer.nmr:
+                fits[i][match.technique] = _nmr_fit(match, rows, atoms)
+    if scorer.ir and predicted.ir is not None:
+        for i, medium in enumerate(scorer.ir.best_media(predicted.ir)):
+            fits[i]["ir"] = _ir_fit(scorer.ir, predicted.ir[i, medium], MEDIA[medium])
+    return fits
+
+
+def as_absorbance(root: np.ndarray) -> np.ndarray:
+    """Undo the square root of a predicted spectrum, and scale it from 0 to 1."""
+    # Training fixes neither the zero nor the scale of the root; both are set as in measured ones.
+    floor = np.sqrt(FLOOR)
+    root = floor + (1 - floor) * (root - root.min()) / max(np.ptp(root), 1e-9)
+    return (root.astype(float) ** 2 - FLOOR).clip(0) / (1 - FLOOR)
+
+
+def _ir_fit(match: SpectrumMatch | BandMatch, root: np.ndarray, medium: str) -> IrFit:
+    curve = as_absorbance(root)
+    if isinstance(match, BandMatch):
+        found = int((curve @ match.shapes > curve.mean()).sum())
+        return IrFit(medium, None, found, CENTRES_CM, curve, None)
+    correlation = float(unit(root[match.usable]) @ unit(match.measured[match.usable]))
+    return IrFit(medium, round(correlation, 3), None, CENTRES_CM, curve, match.measured**2 - FLOOR)
+
+
+def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) -> NmrFit:
+    technique, weights = match.technique, match.pairing_weights
+    signals = m.list_signals(rows, match.peaks.mode, match.peaks.size)
+    peaks, (_, signal_of, peak_of, *offsets) = min(
+        ((peaks, m.match(peaks, signals, weights, 3)) for peaks in match.peaks.versions),
+        key=lambda option: option[1][0] @ weights,
+    )
+    axes = {"c13": [m.C], "h1": [m.H], "hsqc": [m.C, m.H]}[technique]
+
+    def rounded(values: np.ndarray) -> tuple[float, ...]:
+        return tuple(round(float(values[axis]), 2 + axis) for axis in axes)
+
+    def describe(i: int, j: int) -> Assignment:
+        number = int(match.peaks.origins[i]) if i >= 0 else None
+        measured = rounded(peaks[i]) if i >= 0 else None
+        if j < 0:
+            return Assignment(technique, "stray", number, measured)
+        own = int(signals[j, m.SITE])
+        deviation, status = None, "missing"
+        if i >= 0:
+            zc2, zh2 = m.squared_errors(peaks, i, signals, j, *offsets)
+            deviation = round(float(np.sqrt(zc2 + zh2)), 1)
+            right_type = int(peaks[i, m.ALLOWED_HYDROGENS]) >> int(signals[j, m.HYDROGENS]) & 1
+            status = "fits" if deviation <= MISFIT_AT and right_type else "misfit"
+        hydrogens, is_carbon = rows[own, [site.HYDROGENS, site.IS_CARBON]].tolist()
+        details = atoms[own], rounded(signals[j]), deviation, hydrogens, not is_carbon
+        return Assignment(technique, status, number, measured, *details)  # type: ignore[arg-type]
+
+    pairs = [(i, j) for j, i in enumerate(peak_of)]
+    pairs += [(i, j) for i, j in enumerate(signal_of) if peaks[i, m.REQUIRED]]
+    # Protons are paired one by one, so the same peak and atoms may come up several times.
+    distinct = {(a.peak, a.atoms): a for a in (describe(i, j) for i, j in pairs)}.values()
+    seen_peaks = {a.peak for a in distinct if a.atoms}
+    seen_atoms = {a.atoms for a in distinct if a.measured}
+    kept = [
+        a
+        for a in distinct
+        if not (a.status == "stray" and a.peak in seen_peaks)
+        and not (a.status == "missing" and a.atoms in seen_atoms)
+    ]
+    misses = [peaks[i, :2] - offsets - signals[j, :2] for i, j in set(pairs) if min(i, j) >= 0]
+    return NmrFit(
+        technique,
+        tuple(sorted(kept, key=lambda a: a.measured or a.predicted or (), reverse=True)),
+        rounded(np.array(offsets)),
+        rounded(np.abs(misses).mean(0)) if misses else None,
+    )

@@ -1,0 +1,210 @@
+"""Match one measured peak list with the predicted signals of many candidates.
+
+Peaks and signals are paired one to one at the least cost. A peak left over is a stray, or repeats a
+signal; a signal left over is missing, or hides under a peak. The result is a tally of these terms,
+and the cost is that tally times weights fitted on measured spectra.
+"""
+
+import numpy as np
+from numba import njit
+
+from molsleuth.models import sites as site
+from molsleuth.score.assignment import assign
+
+CARBONS, CROSS_PEAKS, PROTONS, PROTON_SIGNALS = range(4)
+"""Modes. PROTONS pairs single protons, which needs integrals; PROTON_SIGNALS does without."""
+
+# Columns of a measured peak, and of a predicted signal.
+C, H, WEIGHT, WIDTH, ALLOWED_HYDROGENS, ALLOWED_VICINAL, REQUIRED = range(7)
+C_PRECISION, H_PRECISION, LOG_C_ERROR, LOG_H_ERROR, HYDROGENS, VICINAL, IF_ABSENT = range(3, 10)
+IF_HIDDEN, SITE = 10, 11
+
+TERMS = (
+    "c_misfit", "h_misfit", "far_misfit", "wrong_type", "c_vagueness", "h_vagueness",
+    "stray", "repeat", "missing", "missing_faint", "hidden", "hidden_twin", "c_offset", "h_offset",
+)  # fmt: skip
+(
+    C_MISFIT, H_MISFIT, FAR_MISFIT, WRONG_TYPE, C_VAGUENESS, H_VAGUENESS,
+    STRAY, REPEAT, MISSING, MISSING_FAINT, HIDDEN, HIDDEN_TWIN, C_OFFSET, H_OFFSET,
+) = range(len(TERMS))  # fmt: skip
+N_TERMS = len(TERMS)
+
+C_NOISE_PPM, H_NOISE_PPM = 0.5, 0.05
+"""Added to the predictor's own expected error, for solvent and concentration."""
+C_OFFSET_PPM, H_OFFSET_PPM = 1.0, 0.08
+"""How far off a reference usually is."""
+_TOO_FAR = 400.0
+_NEVER = 1e4
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def list_signals(rows: np.ndarray, mode: int, measured: int) -> np.ndarray:
+    """float32 [signals, 12]: what one molecule's sites would show in this mode."""
+    protons = common = 0
+    for r in rows:
+        count = r[site.HYDROGENS] * r[site.COUNT]
+        protons += count
+        while count:
+            common, count = count, common % count
+    # Integrals are only ratios: diethyl ether may be given as 2 to 3.
+    share = (2 * protons + measured) // (2 * measured)
+    if share < 2 or common % share:
+        share = 1
+    signals, used = np.empty((protons + len(rows), 12), np.float32), 0
+    for number, r in enumerate(rows):
+        hydrogens, is_carbon = r[site.HYDROGENS], r[site.IS_CARBON] == 1
+        is_methylene = is_carbon and hydrogens == 2
+        if mode == CARBONS:
+            copies = int(is_carbon)
+        elif mode == PROTONS:
+            copies = hydrogens * r[site.COUNT] // share
+        else:
+            copies = (hydrogens > 0 and (is_carbon or mode != CROSS_PEAKS)) + is_methylene
+        c_error = r[site.C_ERROR] * site.C_UNIT + C_NOISE_PPM
+        h_error = r[site.H_ERROR] * site.H_UNIT + H_NOISE_PPM
+        for copy in range(copies):
+            s = signals[used]
+            s[C], s[H] = r[site.C] * site.C_UNIT, r[site.LOW_H + copy % 2] * site.H_UNIT
+            s[WEIGHT] = 1 / np.sqrt(copies) if mode == PROTONS else 1
+            s[C_PRECISION] = 1 / c_error if mode <= CROSS_PEAKS else 0
+            s[H_PRECISION] = 1 / h_error if mode != CARBONS else 0
+            s[LOG_C_ERROR] = np.log(c_error / C_NOISE_PPM) if mode <= CROSS_PEAKS else 0
+            s[LOG_H_ERROR] = np.log(h_error / H_NOISE_PPM) if mode != CARBONS else 0
+            s[HYDROGENS] = min(hydrogens, 3) if is_carbon else 4
+            s[VICINAL], s[SITE] = min(r[site.VICINAL], 7), number
+            s[IF_ABSENT] = MISSING if hydrogens and is_carbon else MISSING_FAINT
+            s[IF_HIDDEN] = HIDDEN_TWIN if is_methylene and mode != CARBONS else HIDDEN
+            used += 1
+    return signals[:used]
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def squared_errors(
+    peaks: np.ndarray, i: int, signals: np.ndarray, j: int, dc: float, dh: float
+) -> tuple[float, float]:
+    zc = (peaks[i, C] - dc - signals[j, C]) * signals[j, C_PRECISION]
+    zh = max(abs(peaks[i, H] - dh - signals[j, H]) - peaks[i, WIDTH], 0) * signals[j, H_PRECISION]
+    return zc * zc, zh * zh
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pair_terms(
+    peaks: np.ndarray, i: int, signals: np.ndarray, j: int, zc2: float, zh2: float
+) -> tuple[float, float, float, float]:
+    """The first four TERMS for one pair. Logarithms give the heavy tails of real errors."""
+    fits = (int(peaks[i, ALLOWED_HYDROGENS]) >> int(signals[j, HYDROGENS])) & 1
+    splits = (int(peaks[i, ALLOWED_VICINAL]) >> int(signals[j, VICINAL])) & 1
+    return (
+        np.log(np.float32(1 + zc2)) if zc2 else 0.0,
+        np.log(np.float32(1 + zh2)) if zh2 else 0.0,
+        np.float64(np.log(np.float32(1 + (zc2 + zh2) / 10))),
+        (1 - fits) + 0.5 * (1 - splits),
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _match_once(
+    peaks: np.ndarray, signals: np.ndarray, weights: np.ndarray, dc: float, dh: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tally; for each peak its signal or -1; for each signal its peak or -1."""
+    n, m = len(peaks), len(signals)
+    cost = np.empty((n, m), np.float32)
+    peak_alone, signal_alone = np.empty(n, np.float32), np.empty(m, np.float32)
+    signal_of, peak_of = np.full(n, -1, np.int64), np.full(m, -1, np.int64)
+    for j in range(m):
+        signal_alone[j] = weights[int(signals[j, IF_ABSENT])]
+    for i in range(n):
+        peak_alone[i] = weights[STRAY]
+        for j in range(m):
+            zc2, zh2 = squared_errors(peaks, i, signals, j, dc, dh)
+            cost[i, j] = _NEVER
+            if zc2 + zh2 < _TOO_FAR:
+                c, h, far, wrong = _pair_terms(peaks, i, signals, j, zc2, zh2)
+                misfit = weights[C_MISFIT] * c + weights[H_MISFIT] * h
+                misfit += weights[FAR_MISFIT] * far + weights[WRONG_TYPE] * wrong
+                misfit += weights[C_VAGUENESS] * signals[j, LOG_C_ERROR]
+                misfit += weights[H_VAGUENESS] * signals[j, LOG_H_ERROR]
+                cost[i, j] = misfit * peaks[i, WEIGHT]
+                if misfit + weights[REPEAT] < peak_alone[i]:
+                    peak_alone[i], signal_of[i] = misfit + weights[REPEAT], j
+                if misfit + weights[int(signals[j, IF_HIDDEN])] < signal_alone[j]:
+                    signal_alone[j], peak_of[j] = misfit + weights[int(signals[j, IF_HIDDEN])], i
+    for i in range(n):
+        alone = peak_alone[i] * peaks[i, WEIGHT] * peaks[i, REQUIRED]
+        for j in range(m):
+            cost[i, j] -= alone + signal_alone[j] * signals[j, WEIGHT]
+    partners = assign(cost)
+    tally, paired = np.zeros(N_TERMS), np.zeros(m, np.bool_)
+    for k in range(n + m):
+        if k < n and partners[k] >= 0:
+            i, j, weight = k, partners[k], peaks[k, WEIGHT]
+            signal_of[i], peak_of[j], paired[j] = j, i, True
+        elif k < n:
+            i, j, weight = k, signal_of[k], peaks[k, WEIGHT] * peaks[k, REQUIRED]
+            tally[STRAY if j < 0 else REPEAT] += weight
+        elif not paired[k - n]:
+            i, j, weight = peak_of[k - n], k - n, signals[k - n, WEIGHT]
+            tally[int(signals[j, IF_ABSENT if i < 0 else IF_HIDDEN])] += weight
+        else:
+            continue
+        if i >= 0 and j >= 0:
+            zc2, zh2 = squared_errors(peaks, i, signals, j, dc, dh)
+            for term, value in enumerate(_pair_terms(peaks, i, signals, j, zc2, zh2)):
+                tally[term] += weight * value
+            tally[C_VAGUENESS] += weight * signals[j, LOG_C_ERROR]
+            tally[H_VAGUENESS] += weight * signals[j, LOG_H_ERROR]
+    tally[C_OFFSET] = np.log1p((dc / C_OFFSET_PPM) ** 2)
+    tally[H_OFFSET] = np.log1p((dh / H_OFFSET_PPM) ** 2)
+    return tally, signal_of, peak_of
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def match(
+    peaks: np.ndarray, signals: np.ndarray, weights: np.ndarray, passes: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
+    """As `_match_once`, with the 13C and 1H reference offsets fitted between the passes."""
+    dc = dh = 0.0
+    while True:
+        tally, signal_of, peak_of = _match_once(peaks, signals, weights, dc, dh)
+        passes -= 1
+        if not passes:
+            break
+        was_c, was_h = dc, dh
+        for _ in range(3):
+            c_sum = h_sum = 0.0
+            c_total, h_total = C_OFFSET_PPM**-2, H_OFFSET_PPM**-2
+            for i, j in enumerate(signal_of):
+                if j >= 0:
+                    zc2, zh2 = squared_errors(peaks, i, signals, j, dc, dh)
+                    trust = peaks[i, WEIGHT] * peaks[i, REQUIRED] * 4 / (2 + zc2 + zh2)
+                    c, h = (
+                        trust * signals[j, C_PRECISION] ** 2,
+                        trust * signals[j, H_PRECISION] ** 2,
+                    )
+                    c_sum, c_total = c_sum + c * (peaks[i, C] - signals[j, C]), c_total + c
+                    h_sum, h_total = h_sum + h * (peaks[i, H] - signals[j, H]), h_total + h
+            dc, dh = c_sum / c_total, h_sum / h_total
+        if abs(dc - was_c) < 0.1 and abs(dh - was_h) < 0.01:
+            dc, dh = was_c, was_h
+            break
+    return tally, signal_of, peak_of, dc, dh
+
+
+@njit(cache=True, nogil=True)
+def tally_all(
+    peaks: np.ndarray,
+    mode: int,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    weights: np.ndarray,
+    passes: int,
+) -> np.ndarray:
+    """[molecules, N_TERMS]"""
+    tallies = np.zeros((len(starts) - 1, N_TERMS))
+    measured = max(1, int(peaks[:, REQUIRED].sum()))
+    for m in range(len(starts) - 1):
+        signals = list_signals(rows[starts[m] : starts[m + 1]], mode, measured)
+        tally = match(peaks, signals, weights, passes)[0]
+        for term in range(N_TERMS):
+            tallies[m, term] = tally[term]
+    return tallies

@@ -1,0 +1,66 @@
+"""The one scorer: every candidate, whoever proposed it, is judged here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from molsleuth.chem.graph import Graphs
+from molsleuth.errors import InputError
+from molsleuth.evidence import Evidence
+from molsleuth.models.predictors import Predictors
+from molsleuth.models.sites import Sites
+from molsleuth.score.infrared import BandMatch, SpectrumMatch
+from molsleuth.score.nmr import NmrMatch
+from molsleuth.score.peaks import peak_lists
+
+Tallies = dict[str, np.ndarray]
+"""For each match by name, [candidates, its terms]."""
+
+
+class Predicted(NamedTuple):
+    """Candidates' spectra, of the kinds that the evidence has."""
+
+    sites: Sites | None
+    ir: np.ndarray | None
+
+    def take(self, chosen: np.ndarray) -> "Predicted":
+        sites = self.sites and self.sites.take(chosen)
+        return Predicted(sites, None if self.ir is None else self.ir[chosen])
+
+
+class Scorer:
+    def __init__(self, evidence: Evidence, predictors: Predictors) -> None:
+        self.evidence, self.predictors = evidence, predictors
+        self.nmr = [NmrMatch(peaks, evidence.c13_incomplete) for peaks in peak_lists(evidence)]
+        self.ir: SpectrumMatch | BandMatch | None = None
+        if evidence.ir:
+            self.ir = SpectrumMatch(evidence.ir)
+        elif evidence.ir_bands:
+            self.ir = BandMatch(evidence.ir_bands, evidence.ir_bands_phase)
+        self.matches = [*self.nmr, *([self.ir] if self.ir else [])]
+        if not self.matches:
+            raise InputError("there are no peaks; give a 13C, 1H or HSQC list, or an IR spectrum")
+
+    def predict(self, graphs: Graphs) -> Predicted:
+        sites = self.predictors.sites(graphs) if self.nmr else None
+        return Predicted(sites, self.predictors.ir_spectra(graphs) if self.ir else None)
+
+    def tallies(self, predicted: Predicted, passes: int = 3) -> Tallies:
+        """Match the kinds of spectrum that were predicted."""
+        tallies = {}
+        if predicted.sites:
+            tallies = {match.name: match.tallies(predicted.sites, passes) for match in self.nmr}
+        if self.ir and predicted.ir is not None:
+            tallies[self.ir.name] = self.ir.tallies(predicted.ir)
+        return tallies
+
+    def scores(self, tallies: Tallies) -> np.ndarray:
+        """Log-likelihoods, up to a constant: the techniques add up."""
+        return -np.sum([tallies[m.name] @ m.weights for m in self.matches if m.name in tallies], 0)
+
+    def quality(self, tallies: Tallies, candidate: int) -> dict[str, float]:
+        return {
+            f"{match.name} {name}": float(value)
+            for match in self.matches
+            for name, value in match.quality(tallies[match.name][candidate]).items()
+        }

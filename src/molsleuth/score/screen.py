@@ -1,0 +1,95 @@
+"""A rough NMR cost for every molecule of a library, at a few nanoseconds a signal.
+
+One table, laid over the spectrum, says for each position how far off the nearest measured peak is
+and which peaks are near. A molecule looks up its signals, and pays for far signals and for peaks
+that none of its signals came near.
+"""
+
+import numpy as np
+from numba import njit
+
+from molsleuth.models import sites as site
+from molsleuth.models.sites import Sites
+from molsleuth.score.matching import CARBONS, CROSS_PEAKS, PROTONS, REQUIRED, C, H
+from molsleuth.score.peaks import PeakList
+
+# A cell is 2**bits stored units wide, so that a shift of the bits finds it.
+_C_BITS, _C_CELLS, _C_FIRST = 5, 384, -16
+_H_BITS, _H_CELLS, _H_FIRST = 6, 224, -16
+_C_SCALE_PPM, _H_SCALE_PPM = 2.0, 0.25
+_RADII = (0.9, 1.7, 3.0)
+
+
+class Screen:
+    def __init__(self, peaks: PeakList) -> None:
+        self.mode, self.size = peaks.mode, peaks.size
+        self.table = _lay_table(peaks.versions[0], peaks.mode)
+
+    def costs(self, sites: Sites) -> np.ndarray:
+        return _look_up(self.table, self.mode, self.size, sites.rows, sites.starts)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _lay_table(peaks: np.ndarray, mode: int) -> np.ndarray:
+    """uint64 [carbon cells, proton cells, 4]: a cost in hundredths, then the peaks in each radius."""
+    c_cells, h_cells = _C_CELLS if mode <= CROSS_PEAKS else 1, _H_CELLS if mode != CARBONS else 1
+    table = np.zeros((c_cells, h_cells, 4), np.uint64)
+    table[:, :, 0] = 230
+    required = 0
+    for peak in peaks:
+        # Past 64 peaks, neighbours share a bit.
+        bit = np.uint64(1) << np.uint64(min(63, required * 64 // max(64, len(peaks))))
+        required += peak[REQUIRED] > 0
+        for i in range(c_cells):
+            dc = ((i + _C_FIRST + 0.5) * 2**_C_BITS * site.C_UNIT - peak[C]) / _C_SCALE_PPM
+            dc = dc if c_cells > 1 else 0.0
+            for j in range(h_cells if abs(dc) < _RADII[2] else 0):
+                dh = ((j + _H_FIRST + 0.5) * 2**_H_BITS * site.H_UNIT - peak[H]) / _H_SCALE_PPM
+                squared = dc**2 + (dh**2 if h_cells > 1 else 0.0)
+                if squared < _RADII[2] ** 2:
+                    table[i, j, 0] = min(table[i, j, 0], np.uint64(100 * np.log1p(squared)))
+                    for k in range(3):
+                        if squared < _RADII[k] ** 2 and peak[REQUIRED]:
+                            table[i, j, k + 1] |= bit
+    return table
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _count_bits(bits: np.uint64) -> int:
+    count = 0
+    while bits:  # The compiler knows this loop, and makes it one instruction.
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _look_up(
+    table: np.ndarray, mode: int, measured: int, rows: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
+    costs = np.empty(len(starts) - 1, np.float32)
+    c_last, h_last = table.shape[0] - 1, table.shape[1] - 1
+    for m in range(len(costs)):
+        near = nearby = far = np.uint64(0)
+        distance = fewest = most = 0
+        for r in range(starts[m], starts[m + 1]):
+            hydrogens = rows[r, site.HYDROGENS]
+            seen = rows[r, site.IS_CARBON] & ((hydrogens > 0) | (mode == CARBONS))
+            keep = np.uint64(0) - np.uint64(seen | (mode >= PROTONS and hydrogens > 0))
+            i = max(0, min((rows[r, site.C] >> _C_BITS) - _C_FIRST, c_last))
+            j = max(0, min((rows[r, site.LOW_H] >> _H_BITS) - _H_FIRST, h_last))
+            k = max(0, min((rows[r, site.HIGH_H] >> _H_BITS) - _H_FIRST, h_last))
+            distance += seen * np.int64(table[i, j, 0] + table[i, k, 0])
+            near |= (table[i, j, 1] | table[i, k, 1]) & keep
+            nearby |= (table[i, j, 2] | table[i, k, 2]) & keep
+            far |= (table[i, j, 3] | table[i, k, 3]) & keep
+            if mode == PROTONS:
+                fewest += seen * hydrogens * rows[r, site.COUNT]
+                most += hydrogens * rows[r, site.COUNT]
+            else:
+                fewest += seen
+                most += (keep != 0) + (hydrogens == 2 and mode != CARBONS)
+        explained = 0.7 * _count_bits(near) + 0.8 * _count_bits(nearby) + _count_bits(far)
+        surplus = 1.0 * max(0, fewest - measured) + 1.2 * max(0, measured - most)
+        costs[m] = distance / 200 + surplus + 2.5 * measured - explained * max(1, measured / 64)
+    return costs
