@@ -1,0 +1,1 @@
+"""Results as people see them: in a terminal, a report, a page or a notebook."""

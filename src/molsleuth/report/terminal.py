@@ -1,0 +1,205 @@
+"""Results as plain text for 80 columns.
+
+Nothing here interprets markup or breaks a SMILES, and nothing slow is imported.
+"""
+
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TextIO
+
+from molsleuth.evidence import Evidence
+from molsleuth.report import inputs
+from molsleuth.report import wording as w
+from molsleuth.workflows.read import Reading
+
+if TYPE_CHECKING:
+    from molsleuth.workflows.predict import Prediction
+    from molsleuth.workflows.results import Candidate, Result
+
+WIDTH = 80
+_INDENT = " " * 4
+_NAME_WIDTH = 43
+_STRONGEST_BANDS = 12
+
+
+def show(outcome: "Result | Prediction | Reading") -> None:
+    """Print the outcome on standard output, and its notes on standard error."""
+    notes: Sequence[str] = ()
+    # Importing the other classes to test against would make `read` wait for the scorer.
+    if isinstance(outcome, Reading):
+        lines, notes = _reading(outcome.evidence), outcome.evidence.notes
+    elif hasattr(outcome, "candidates"):
+        lines, notes = _result(outcome), outcome.notes  # type: ignore[arg-type, union-attr]
+    else:
+        lines = _prediction(outcome)
+    _write([*lines, ""], sys.stdout)
+    _write((line for note in notes for line in _wrapped(note, "Note: ")), sys.stderr)
+
+
+def _write(lines: Iterable[str], stream: TextIO) -> None:
+    text = "".join(f"{w.one_line(line).rstrip()}\n" for line in lines)
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    if not text.isascii():
+        text = "".join(_encodable(character, encoding) for character in text)
+    stream.write(text)
+    stream.flush()
+
+
+def _encodable(character: str, encoding: str) -> str:
+    """A Windows pipe has no Greek, and "alpha-pinene" says more than "?-pinene"."""
+    if character.encode(encoding, "ignore"):
+        return character
+    name = unicodedata.name(character, "")
+    if name.startswith("GREEK"):
+        return name.split()[-1].lower()
+    plain = unicodedata.normalize("NFKD", character).translate(str.maketrans("−–′’", "--''"))
+    return plain.encode("ascii", "ignore").decode() or "?"
+
+
+def _wrapped(text: str, first: str) -> list[str]:
+    return textwrap.wrap(
+        w.one_line(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=" " * len(first),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _flowed(items: Sequence[str], between: str, indent: str = _INDENT) -> Iterator[str]:
+    """Lines that break only between items."""
+    line = ""
+    for item in items:
+        if line and len(indent + line + item + between.rstrip()) > WIDTH:
+            yield indent + line
+            line = ""
+        line += item + between
+    if line:
+        yield indent + line.removesuffix(between)
+
+
+def _table(rows: Sequence[Sequence[str]], aligns: str) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = zip(row, aligns, widths, strict=True)
+        yield _INDENT + "  ".join(f"{cell:{align}{width}}" for cell, align, width in cells)
+
+
+def _reading(evidence: Evidence) -> Iterator[str]:
+    for echo in inputs.echoes(evidence):
+        yield f"{echo.technique}: {echo.summary}"
+        yield from _flowed(echo.peaks, ", ")
+    for name, value in inputs.facts(evidence).items():
+        yield f"{name}: {value}"
+
+
+def _result(result: "Result") -> Iterator[str]:
+    if result.evidence.id is not None:
+        yield f"Sample {result.evidence.id}"
+    if not result.candidates:
+        yield "No candidates."
+    elif result.task == "verify":
+        for number, candidate in enumerate(result.candidates, 1):
+            yield from [""] * (number > 1)
+            yield from _verdict(number, candidate, result.evidence)
+    else:
+        yield from _ranking(result)
+
+
+def _ranking(result: "Result") -> Iterator[str]:
+    def line(rank: object, name: str, formula: str, origin: str, chance: str) -> str:
+        return f"{rank:>2}  {name:<{_NAME_WIDTH}} {formula:<13} {origin:<5} {chance:>11}"
+
+    yield line("#", "Name", "Formula", "", "Probability")
+    for rank, candidate in enumerate(result.candidates, 1):
+        name = w.name_of(candidate)
+        name = name if len(name) <= _NAME_WIDTH else f"{name[: _NAME_WIDTH - 3]}..."
+        origin = ("known" if candidate.known else "new") * (result.task == "elucidate")
+        chance = w.percent(candidate.probability)
+        # A long formula or rank takes its room from the padding, not from beyond the margin.
+        text = line(rank, name, candidate.formula, origin, "").rstrip()
+        yield f"{text} {chance:>{max(0, WIDTH - 2 - len(text))}}"
+        yield _INDENT + candidate.smiles
+        yield from _fits(candidate, result.evidence)
+    yield line("", "None of these", "", "", w.percent(result.not_listed))
+
+
+def _fits(candidate: "Candidate", evidence: Evidence) -> Iterator[str]:
+    fits = candidate.fits.items()
+    return _flowed([f"{w.TECHNIQUES[t]} {w.fit_summary(fit, evidence)}" for t, fit in fits], "; ")
+
+
+def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterator[str]:
+    from molsleuth.chem.structure import parse_smiles
+    from molsleuth.report.assignments import numbered_smiles, rows_of
+    from molsleuth.score.explain import NmrFit
+
+    title = f"{candidate.name or 'Structure'}, {candidate.formula}"
+    verdict = f"{str(candidate.verdict).upper()}, probability {w.percent(candidate.probability)}"
+    yield from _wrapped(f"{title}: {verdict}", f"{number:>2}  ")
+    yield _INDENT + candidate.smiles
+    yield from _fits(candidate, evidence)
+    mol = parse_smiles(candidate.smiles)
+    faults: dict[str, list[str]] = {"misfit": [], "stray": [], "missing": []}
+    for technique, fit in candidate.fits.items():
+        if not isinstance(fit, NmrFit):
+            continue
+        name = w.TECHNIQUES[technique]
+        table = [(f"{name} ppm", "predicted", "difference", "group", "", "atoms")]
+        for row in rows_of(fit, mol):
+            status = row.assignment.status
+            flag = row.status * (status != "fits")
+            table.append((row.measured, row.predicted, row.difference, row.group, flag, row.atoms))
+            if status != "fits" and not (status == "missing" and row.assignment.exchangeable):
+                place = [f"{row.group} {row.atoms}"] if row.atoms else []
+                faults[status].append(
+                    w.with_details(f"{name} {row.measured or row.predicted}", place)
+                )
+        yield ""
+        yield from _table(table, ">>><<<")
+    if candidate.assignments:
+        yield from ("", f"{_INDENT}Atom numbers, to paste into a drawing program:")
+        yield _INDENT + numbered_smiles(mol)
+    titles = ("Misfits:", "Peaks left over:", "Predicted but not seen:")
+    for title, listed in zip(titles, faults.values(), strict=True):
+        if listed:
+            yield from ("", _INDENT + title, *_flowed(listed, ", ", _INDENT + "  "))
+    if candidate.rivals:
+        yield from ("", f"{_INDENT}Isomers that fit about as well, or better:")
+    for rival in candidate.rivals:
+        yield f"{_INDENT}{w.percent(rival.probability):>6}  {rival.smiles}"
+        yield from _wrapped(rival.name or "", " " * 12)
+
+
+def _prediction(prediction: "Prediction") -> Iterator[str]:
+    import numpy as np
+    from rdkit import Chem
+
+    from molsleuth.report.assignments import group_of, numbered_smiles, numbers
+
+    mol = Chem.MolFromSmiles(prediction.smiles.strip())
+    yield from (prediction.smiles, "Atom numbers, to paste into a drawing program:")
+    yield numbered_smiles(mol)
+    protons: dict[int, list[str]] = {}
+    for proton in prediction.h1:
+        protons.setdefault(proton["atom"], []).append(f"{proton['shift']:.2f}")
+    carbons = {c["atom"]: f"{c['shift']:.1f} ± {c['error']:4.1f}" for c in prediction.c13}
+    errors = {proton["atom"]: proton["error"] for proton in prediction.h1}
+    alike: dict[tuple[str, str, str], list[int]] = {}
+    by_shift = [c["atom"] for c in sorted(prediction.c13, key=lambda c: -c["shift"])]
+    for atom in dict.fromkeys([*by_shift, *protons]):
+        h = f"{', '.join(protons[atom])} ± {errors[atom]:.2f}" if atom in protons else ""
+        row = (carbons.get(atom, ""), h, group_of(mol.GetAtomWithIdx(atom)))
+        alike.setdefault(row, []).append(atom)
+    rows = [(*row, numbers(atoms)) for row, atoms in alike.items()]
+    yield from ("", *_table([("13C ppm", "1H ppm", "group", "atoms"), *rows], ">><<"))
+
+    x, y = (np.array(prediction.ir[axis]) for axis in ("wavenumber", "absorbance"))
+    tops = 1 + np.flatnonzero((y[1:-1] > y[:-2]) & (y[1:-1] >= y[2:]) & (y[1:-1] > 0.05))
+    bands = sorted(sorted(tops, key=lambda i: -y[i])[:_STRONGEST_BANDS], reverse=True)
+    yield from ("", f"Strongest IR bands ({prediction.ir['phase']}), cm-1:")
+    strengths = [f"{x[i]} ({'s' if y[i] > 0.6 else 'm' if y[i] > 0.25 else 'w'})" for i in bands]
+    yield from _flowed(strengths, ", ")
