@@ -62,7 +62,7 @@ def rows_of(fit: NmrFit, mol: Chem.Mol) -> list[Row]:
 
 
 def journal_line(fit: NmrFit, mol: Chem.Mol, evidence: Evidence) -> str:
-    """The measured peaks with their atoms. A misfit has a question mark, since it will be copied."""
+    """The measured peaks with their atoms. A misfit carries its doubt as a question mark."""
     labels: dict[int, list[str]] = {}
     for a in fit.assignments:
         if a.peak is not None and a.atoms:

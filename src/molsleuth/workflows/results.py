@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+import pyarrow as pa
+
 from molsleuth.evidence import Evidence
 from molsleuth.library.store import Entry
 from molsleuth.score.explain import Assignment, Fits, NmrFit
@@ -88,3 +90,14 @@ class Result:
             "not_listed": round(self.not_listed, 4),
             "notes": list(self.notes),
         }
+
+    def to_table(self) -> pa.Table:
+        """One row a candidate, with the columns of the CSV export."""
+        from molsleuth.report.export import COLUMNS, candidate_rows
+
+        return pa.Table.from_pylist(candidate_rows(self.to_json()), pa.schema(COLUMNS))
+
+    def _repr_html_(self) -> str:
+        from molsleuth.report.document import to_cards
+
+        return to_cards(self)

@@ -1,0 +1,92 @@
+"""Results as HTML: a whole report, the part that the page shows, and cards for a notebook."""
+
+import base64
+import hashlib
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import jinja2
+from markupsafe import Markup, escape
+
+from molsleuth.chem.structure import parse_smiles
+from molsleuth.report import assignments, inputs, links, plots, structures, svg, wording
+
+if TYPE_CHECKING:
+    from molsleuth.workflows.results import Result
+
+TEMPLATES = Path(__file__).with_name("templates")
+MOST_DETAILED = 10
+"""Candidates further down have a card but no plots, so that a long list stays a small file."""
+
+
+def _formula(text: str) -> Markup:
+    """C8H10N+ with its subscripts and its charge."""
+    found = re.fullmatch(r"(.*?)([+-]\d*)?", text, re.DOTALL)
+    assert found
+    body = re.sub(r"(?<=[A-Za-z])(\d+)", r"<sub>\1</sub>", escape(found[1]))
+    charge = found[2] and f"<sup>{found[2][1:]}{'+' if found[2][0] == '+' else '−'}</sup>"
+    return Markup(body + (charge or ""))
+
+
+def _typeset(text: str) -> Markup:
+    """A line of peaks, as a journal sets it."""
+    html = str(escape(text))
+    for pattern, replacement in (
+        (r"^(13(?=C)|1(?=H))", r"<sup>\1</sup>"),
+        (r"(\b[CN]H|\bCDCl|\bCD(?=\d[OC])|-d|\bD(?=2O))(\d)", r"\1<sub>\2</sub>"),
+        (r"\bJ =", "<i>J</i> ="),
+        (r"\bcm-1", "cm<sup>−1</sup>"),
+    ):
+        html = re.sub(pattern, replacement, html)
+    return Markup(html)
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"formula": _formula, "typeset": _typeset, "percent": wording.percent}
+_templates.globals |= {
+    "w": wording,
+    "draw": structures.draw,
+    "plot": plots.plot,
+    "parse_smiles": parse_smiles,
+    "rows_of": assignments.rows_of,
+    "journal_line": assignments.journal_line,
+    "links_of": links.links_of,
+    "hover_keys": svg.hover_keys,
+    "echoes": inputs.echoes,
+    "facts": inputs.facts,
+    "most_detailed": MOST_DETAILED,
+}
+
+
+def to_html(result: "Result") -> str:
+    """One file that loads nothing, and that may run no script but its own."""
+    style, script = ((TEMPLATES / name).read_text("utf-8") for name in ("report.css", "hover.js"))
+    return _templates.get_template("report.html").render(
+        result=result,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}",
+        written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
+    )
+
+
+def to_fragment(result: "Result") -> str:
+    """The candidates and notes, for a page that has report.css and hover.js."""
+    return _templates.get_template("result.html").render(result=result)
+
+
+def to_cards(result: "Result") -> str:
+    """Structures with their probabilities, needing no style sheet."""
+    return _templates.get_template("notebook.html").render(result=result)
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

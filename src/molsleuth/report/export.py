@@ -1,0 +1,146 @@
+"""Results as files: an HTML report, or the hits as CSV or SDF."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from molsleuth.errors import InputError
+from molsleuth.files import replacing
+from molsleuth.report.wording import one_line
+
+if TYPE_CHECKING:
+    from molsleuth.workflows.results import Result
+
+COLUMNS: dict[str, str] = {
+    "id": "string",
+    "rank": "int32",
+    "name": "string",
+    "smiles": "string",
+    "formula": "string",
+    "mw": "float64",
+    "probability": "float64",
+    "not_listed": "float64",
+    "verdict": "string",
+    "known": "bool",
+    "library": "string",
+    "skeleton": "string",
+    "c13_error_ppm": "float64",
+    "h1_error_ppm": "float64",
+    "hsqc_c_error_ppm": "float64",
+    "hsqc_h_error_ppm": "float64",
+    "ir_correlation": "float64",
+    "ir_bands_found": "int32",
+    "cas": "string",
+    "ids": "string",
+    "notes": "string",
+    "error": "string",
+}
+"""Each with its Arrow type."""
+# Where the decimal mark is a comma, a spreadsheet also starts a new cell at each semicolon.
+_FORMULA_START = re.compile(r'(^|;)(?=[\s"\ufeff]*[-=+@－＝＋＠])')
+_MOLFILE_TITLE_LENGTH = 80
+
+
+def check_report_path(path: Path) -> None:
+    """Fail before a long search, not after it."""
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path}: not a kind of report; end its name in .html, .csv or .sdf")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}; create it, or choose another")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file")
+
+
+def save(result: "Result", path: str | Path) -> None:
+    """Write the format that the suffix names."""
+    path = Path(path)
+    check_report_path(path)
+    data = FORMATS[path.suffix.lower()](result)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def candidate_rows(result_json: dict[str, Any]) -> list[dict[str, Any]]:
+    """One flat record of COLUMNS for each candidate."""
+    rows = []
+    for rank, candidate in enumerate(result_json.get("candidates", ()), 1):
+        fit = candidate.get("fit", {})
+        errors = {technique: fit[technique].get("error_ppm") for technique in fit}
+        row = candidate | _about_sample(result_json) | {"rank": rank}
+        row |= {name: " ".join(candidate.get(name, ())) or None for name in ("cas", "ids")}
+        (row["c13_error_ppm"],) = errors.get("c13") or (None,)
+        (row["h1_error_ppm"],) = errors.get("h1") or (None,)
+        row["hsqc_c_error_ppm"], row["hsqc_h_error_ppm"] = errors.get("hsqc") or (None, None)
+        row |= {f"ir_{name}": value for name, value in fit.get("ir", {}).items()}
+        row["mw"] = row.get("mw") and round(row["mw"], 3)
+        rows.append({name: row.get(name) for name in COLUMNS})
+    return rows
+
+
+def _about_sample(result_json: dict[str, Any]) -> dict[str, Any]:
+    name = result_json.get("id")
+    return {
+        "id": None if name is None else str(name),
+        "not_listed": result_json.get("not_listed"),
+        "notes": " ".join(result_json.get("notes", ())) or None,
+        "error": result_json.get("error"),
+    }
+
+
+def to_csv(result_json: dict[str, Any], header: bool = True) -> str:
+    """One row a candidate. A failed query, or one with no candidates, still has its row."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
+    if header:
+        writer.writeheader()
+    for row in candidate_rows(result_json) or [_about_sample(result_json)]:
+        writer.writerow({name: _cell(value) for name, value in row.items()})
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    return _FORMULA_START.sub(r"\1'", one_line(value)) if isinstance(value, str) else value
+
+
+def to_sdf(result: "Result") -> str:
+    """One record a candidate, its atoms in the order in which the report numbers them."""
+    from rdkit import Chem
+
+    from molsleuth.chem.structure import parse_smiles
+
+    records = []
+    for row in candidate_rows(result.to_json()):
+        mol = parse_smiles(row["smiles"])
+        mol.SetProp("_Name", _sdf_line(row["name"] or row["formula"])[:_MOLFILE_TITLE_LENGTH])
+        lines = {name: _sdf_line(value) for name, value in row.items() if value is not None}
+        fields = "".join(f">  <{name}>\n{line}\n\n" for name, line in lines.items() if line)
+        records.append(f"{Chem.MolToMolBlock(mol)}{fields}$$$$\n")
+    return "".join(records)
+
+
+def _sdf_line(value: object) -> str:
+    """Text that no reader takes for "$$$$", "M  END", "$MDL" or the head of another field."""
+    line = re.sub(r"\$(?=\$)", "$ ", " ".join(one_line(value).split()))
+    return f"'{line}" if line.startswith(("$", ">")) else line
+
+
+def _html_file(result: "Result") -> bytes:
+    from molsleuth.report.document import to_html
+
+    return to_html(result).encode(errors="replace")
+
+
+def _csv_file(result: "Result") -> bytes:
+    text = to_csv(result.to_json())
+    # Excel needs the byte-order mark to show a Greek letter; scripts would rather not have it.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+FORMATS: dict[str, Callable[["Result"], bytes]] = {
+    ".html": _html_file,
+    ".csv": _csv_file,
+    ".sdf": lambda result: to_sdf(result).encode(),
+}

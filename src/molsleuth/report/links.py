@@ -1,0 +1,41 @@
+"""Where to read more about a molecule."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote
+
+from molsleuth.library.store import Entry
+
+# An id comes from a user's library, so it reaches an address only through one of these patterns.
+_DATABASES = {
+    r"CID:?(\d+)": ("PubChem", "https://pubchem.ncbi.nlm.nih.gov/compound/{}"),
+    r"CHEBI:(\d+)": ("ChEBI", "https://www.ebi.ac.uk/chebi/searchId.do?chebiId=CHEBI:{}"),
+    r"PDB:([A-Z\d]{1,5})": ("PDB", "https://www.rcsb.org/ligand/{}"),
+    r"(LM[A-Z]{2}[A-Z\d]{8,10})": ("LIPID MAPS", "https://www.lipidmaps.org/databases/lmsd/{}"),
+    r"(BGC\d{7})(?:[-.:_]\w+)*": ("MIBiG", "https://mibig.secondarymetabolites.org/go/{}"),
+    r"(\d{2,7}-\d\d-\d)": ("CAS", "https://commonchemistry.cas.org/detail?cas_rn={}"),
+}
+_MOST_PER_DATABASE = 3
+
+
+class Link(NamedTuple):
+    text: str
+    address: str | None
+    """None for an id of no known database."""
+
+
+def links_of(entry: Entry) -> list[Link]:
+    search = f"https://pubchem.ncbi.nlm.nih.gov/#query={quote(entry.skeleton, safe='')}"
+    found: dict[str | None, list[Link]] = {"": [Link("Search PubChem", search)]}
+    for identifier in (*entry.ids, *entry.cas):
+        database, link = _link(identifier)
+        found.setdefault(database, []).append(link)
+    # A sugar has dozens of stereoisomers, each with its own record.
+    return [link for same in found.values() for link in [*dict.fromkeys(same)][:_MOST_PER_DATABASE]]
+
+
+def _link(identifier: str) -> tuple[str | None, Link]:
+    for pattern, (database, address) in _DATABASES.items():
+        if match := re.fullmatch(pattern, identifier, re.ASCII):
+            return database, Link(f"{database} {match[1]}", address.format(match[1]))
+    return None, Link(identifier, None)

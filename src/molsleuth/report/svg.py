@@ -1,0 +1,35 @@
+"""Writing SVG, and the colours of a fit.
+
+Drawings carry their looks as attributes, so they need no style sheet and pass a strict CSP.
+"""
+
+from collections.abc import Iterable
+
+from markupsafe import Markup
+
+from molsleuth.score.explain import Assignment
+
+INK, GREY, FAINT = "#1c2430", "#5b6675", "#dde2e8"
+# Okabe and Ito's palette. Rings and dashes say the same again, for a print without colour.
+COLOURS = {"fits": "#0072b2", "misfit": "#d55e00", "missing": "#b07a00", "stray": "#b4548a"}
+DASHES = {"missing": "3 2", "stray": "1.5 2"}
+
+
+def element(tag: str, /, *children: str, **attributes: object) -> Markup:
+    """Children and values are escaped. `data_atoms` becomes data-atoms, and `class_` class."""
+    listed = Markup().join(
+        Markup(' {}="{}"').format(
+            name.strip("_").replace("_", "-"), round(v, 2) if isinstance(v, float) else v
+        )
+        for name, v in attributes.items()
+        if v is not None
+    )
+    return Markup("<{0}{1}>{2}</{0}>").format(tag, listed, Markup().join(children))
+
+
+def hover_keys(assignments: Iterable[Assignment]) -> str:
+    """Things that share one of these words light up together."""
+    words: dict[str, None] = {}
+    for a in assignments:
+        words |= dict.fromkeys([f"a{atom}" for atom in a.atoms] or [f"{a.technique}-{a.peak}"])
+    return " ".join(words)

@@ -1,0 +1,66 @@
+"""From a checked request to a workflow.
+
+The workflows take a string or a `Path` for a file's name. Nothing from a request reaches them so.
+"""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from molsleuth.cleanup import clean
+from molsleuth.evidence import Evidence
+from molsleuth.library.installed import Libraries
+from molsleuth.web import schemas
+from molsleuth.workflows.elucidate import elucidate
+from molsleuth.workflows.identify import identify
+from molsleuth.workflows.read import Reading, Typed, read
+from molsleuth.workflows.results import Result
+from molsleuth.workflows.verify import verify
+
+SPECTRA = ("c13", "h1", "hsqc", "ir")
+FACTS = ("formula", "mw", "mz", "adduct", "solvent")
+
+
+class Stopped(Exception):
+    """Raised from a progress listener, to end the work that reports to it."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    library: Libraries
+    models: str | Path | None
+    stopping: threading.Event = field(default_factory=threading.Event)
+
+    def answer(self, request: schemas.Search) -> Result:
+        evidence = _evidence_of(request)
+        fixed: dict[str, Any] = {"library": self.library, "models": self.models}
+        match request:
+            case schemas.Verify():
+                return verify(request.structures, evidence, **fixed)
+            case schemas.Elucidate(top=top, effort=effort, seed=seed):
+                return elucidate(evidence, top=top, effort=effort, seed=seed, **fixed)
+        return identify(evidence, top=request.top, **fixed)
+
+    def check_running(self, *_: object) -> None:
+        if self.stopping.is_set():
+            raise Stopped
+
+
+def reading_of(request: schemas.Query) -> Reading:
+    query = request.query()
+    typed = {name: Typed(query.pop(name)) for name in SPECTRA if isinstance(query.get(name), str)}
+    options: dict[str, Any] = {"phase": request.phase, "keep": request.keep, **typed}
+    if not request.text:
+        return read(text=json.dumps(query) if query else None, **options)
+    options |= {name: query.pop(name) for name in (*SPECTRA, *FACTS) if name in query}
+    reading = read(text=request.text, **options)
+    return Reading(reading.evidence.replace(**query), reading.raw, reading.spectra)
+
+
+def _evidence_of(request: schemas.Query) -> Evidence:
+    query = request.query()
+    if request.text or request.phase or any(isinstance(query.get(name), str) for name in SPECTRA):
+        return reading_of(request).evidence
+    return clean(Evidence.from_query(query), request.keep)

@@ -1,0 +1,99 @@
+"""What the page asks for. These routes may change with it; scripts should use the API."""
+
+import asyncio
+import logging
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from molsleuth.errors import InputError
+from molsleuth.report.document import TEMPLATES, to_fragment
+from molsleuth.report.export import FORMATS
+from molsleuth.web import schemas
+from molsleuth.web.engine import Stopped
+from molsleuth.web.guard import MAX_JSON_BYTES, UPLOAD_PATH
+from molsleuth.web.jobs import Jobs
+from molsleuth.web.responses import Json, failure
+from molsleuth.web.review import review
+from molsleuth.web.uploads import MOST_FILES, read_form
+
+STATIC = Path(__file__).with_name("static")
+OUR_FAULT = "molsleuth failed, through no fault of the input; its terminal shows the details"
+_FILES = {
+    "/": STATIC / "index.html",
+    "/docs": STATIC / "docs.html",
+    "/report.css": TEMPLATES / "report.css",
+    "/hover.js": TEMPLATES / "hover.js",
+}
+_POLL_S = 0.4
+
+
+def routes(jobs: Jobs) -> APIRouter:
+    router = APIRouter()
+
+    async def file(request: Request) -> FileResponse:
+        return FileResponse(_FILES[request.scope["path"]])
+
+    for path in _FILES:
+        router.get(path)(file)
+
+    @router.post(UPLOAD_PATH)
+    async def read(request: Request) -> Json:
+        async with request.form(max_files=MOST_FILES, max_part_size=MAX_JSON_BYTES) as form:
+            cleaned = not form.get("keep")
+            return await run_in_threadpool(lambda: Json(review(read_form(form), cleaned)))
+
+    @router.post("/page/identify")
+    async def identify(query: schemas.Identify) -> Json:
+        return Json({"job": jobs.start(query)}, 202)
+
+    @router.post("/page/elucidate")
+    async def elucidate(query: schemas.Elucidate) -> Json:
+        return Json({"job": jobs.start(query)}, 202)
+
+    @router.post("/page/verify")
+    async def verify(query: schemas.Verify) -> Json:
+        return Json({"job": jobs.start(query)}, 202)
+
+    @router.get("/page/jobs/{key}")
+    async def poll(key: str) -> Json:
+        """Answers the moment that the job ends, and otherwise soon, with its progress."""
+        job = jobs[key]
+        waiting = asyncio.wrap_future(job.outcome)
+        # The error is taken from the job itself; asyncio would log this copy as overlooked.
+        waiting.add_done_callback(asyncio.Future.exception)
+        await asyncio.wait([waiting], timeout=_POLL_S)
+        if not job.outcome.done():
+            return Json({"state": "running", "progress": job.progress})
+        match error := job.outcome.exception():
+            case None:
+                html = await run_in_threadpool(to_fragment, job.outcome.result())
+                return Json({"state": "done", "html": html})
+            case Stopped():
+                return Json({"state": "cancelled"})
+            case InputError():
+                return failure(422, str(error))
+        logging.getLogger("uvicorn.error").error("A search failed", exc_info=error)
+        return failure(500, OUR_FAULT)
+
+    @router.delete("/page/jobs/{key}")
+    async def cancel(key: str) -> Json:
+        jobs[key].cancelled.set()
+        return Json({})
+
+    @router.get("/page/jobs/{key}/{kind}")
+    async def download(key: str, kind: str) -> Response:
+        outcome, write = jobs[key].outcome, FORMATS.get(f".{kind}")
+        if not write or not outcome.done() or outcome.exception():
+            raise HTTPException(404, "there is no such file of this search")
+        result = outcome.result()
+        return Response(
+            await run_in_threadpool(write, result),
+            media_type="application/octet-stream",
+            headers={"Content-Disposition": f'attachment; filename="{result.task}.{kind}"'},
+        )
+
+    return router

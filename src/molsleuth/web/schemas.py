@@ -1,0 +1,156 @@
+"""The bodies of the API's requests and answers, as OpenAPI describes them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, SkipValidation, field_validator
+
+from molsleuth.evidence import Band, CarbonPeak, CrossPeak, IrSpectrum, Phase, ProtonPeak
+from molsleuth.readers.contents import StoredSpectrum
+from molsleuth.score.explain import Assignment
+from molsleuth.workflows.request import MOST_CANDIDATES
+from molsleuth.workflows.results import Verdict
+
+MOST_STRUCTURES = 50
+_ETHYL_ACETATE = {"c13": [171.1, 60.4, 21.0, 14.2], "formula": "C4H8O2", "solvent": "CDCl3"}
+
+
+class _Documented(BaseModel):
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
+
+
+def _example(**body: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [body]})
+
+
+# The evidence is only described here. `Evidence` checks it, so its messages are the command line's.
+class Query(_Documented):
+    """What is known of one sample. Every field is optional."""
+
+    model_config = _example(text="13C NMR (101 MHz, CDCl3) δ 171.1, 60.4, 21.0, 14.2.")
+
+    id: SkipValidation[str | int | None] = None
+    """Returned with the result."""
+    c13: SkipValidation[list[float | CarbonPeak] | str | None] = None
+    """13C shifts in ppm, or text."""
+    h1: SkipValidation[list[float | ProtonPeak] | str | None] = None
+    """1H signals, such as {"shift": 4.12, "n": 2}, or text."""
+    hsqc: SkipValidation[list[CrossPeak] | str | None] = None
+    """Cross peaks, such as {"c": 60.4, "h": 4.12, "sign": -1}, or text."""
+    ir: SkipValidation[IrSpectrum | str | None] = None
+    """A whole spectrum; or as text, a band list, two columns or JCAMP-DX."""
+    ir_bands: SkipValidation[list[float | Band] | None] = None
+    """IR bands in cm-1."""
+    formula: SkipValidation[str | None] = None
+    """Of the molecule, such as C4H8O2."""
+    mw: SkipValidation[float | None] = None
+    """Average, nominal or monoisotopic mass."""
+    mz: SkipValidation[float | None] = None
+    """The m/z of an ion."""
+    adduct: SkipValidation[str | None] = None
+    """The kind of that ion, such as [M+H]+."""
+    solvent: SkipValidation[str | None] = None
+    """The NMR solvent."""
+    text: str | None = None
+    """A journal's paragraph, a table, or the content of a text file. Never a file's name."""
+    phase: Phase | None = None
+    """How the IR spectrum was measured."""
+    keep: list[str] = []
+    """Clean-up steps to switch off, or ["all"]."""
+
+    def query(self) -> dict[str, Any]:
+        """The evidence alone. Unknown fields stay in, for `Evidence` to take or refuse."""
+        options = {*type(self).model_fields} - {*Query.model_fields} | {"text", "phase", "keep"}
+        return {name: value for name, value in self if name not in options and value is not None}
+
+
+class Identify(Query):
+    model_config = _example(**_ETHYL_ACETATE, top=3)
+
+    top: Annotated[int, Field(ge=1, le=MOST_CANDIDATES)] = 10
+    """How many candidates to return."""
+
+
+class Elucidate(Identify):
+    effort: Annotated[float, Field(gt=0, le=100)] = 1.0
+    """Search this many times as long."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """Another seed takes other paths."""
+
+
+class Verify(Query):
+    model_config = _example(structures=["CCOC(C)=O", "CCC(=O)OC"], **_ETHYL_ACETATE)
+
+    structures: list[str] = Field(
+        min_length=1,
+        max_length=MOST_STRUCTURES,
+        validation_alias=AliasChoices("structures", "smiles"),
+    )
+    """Each a SMILES, a molfile's text or a name in the libraries. Also accepted as `smiles`."""
+
+    @field_validator("structures", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, structures: Any) -> Any:
+        return [structures] if isinstance(structures, str) else structures
+
+
+Search = Identify | Elucidate | Verify
+
+
+class Predict(_Documented):
+    model_config = _example(smiles="CCOC(C)=O") | ConfigDict(extra="forbid")
+
+    smiles: str
+    """One molecule or ion."""
+    phase: Phase = "atr"
+    """For the IR spectrum."""
+
+
+class Candidate(_Documented):
+    smiles: str
+    name: str | None
+    probability: float
+    formula: str
+    known: bool
+    """Whether a library that was searched has it."""
+    fit: dict[Literal["c13", "h1", "hsqc", "ir"], dict[str, Any]]
+    """For NMR, the mean error and the counts of peaks that fit or do not; for IR, the correlation."""
+    verdict: Verdict | None = None
+    """From verify."""
+    assignments: list[Assignment] = []
+    """From verify. Atoms count from 0, in the order of `smiles`."""
+    rivals: list["Candidate"] = []
+    """From verify: close isomers that fit about as well, or better."""
+
+
+class Result(_Documented):
+    id: str | int | None
+    candidates: list[Candidate]
+    """The most probable first; from verify, in the order given."""
+    not_listed: float
+    """The probability that the answer is none of the candidates."""
+    notes: list[str]
+    """What clean-up did, and what to know before believing the answer."""
+
+
+class Prediction(_Documented):
+    smiles: str
+    c13: list[dict[str, Any]]
+    """`atom`, counted from 0, with its `shift` and expected `error` in ppm."""
+    h1: list[dict[str, Any]]
+    """Likewise, with `n` and `exchangeable`; `atom` bears the protons."""
+    hsqc: list[dict[str, Any]]
+    """`atom`, `c`, `h` and `sign`."""
+    ir: IrSpectrum
+
+
+class Reading(_Documented):
+    spectra: list[StoredSpectrum]
+    """As given, before clean-up."""
+    evidence: dict[str, Any]
+    """After clean-up: a query for the other verbs."""
+    notes: list[str]
+
+
+class Error(_Documented):
+    error: str
+    """One line: the cause and the cure."""

@@ -1,0 +1,78 @@
+"""Reading the page's form. Uploads live in a private folder, for the length of one request."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from starlette.datastructures import FormData, UploadFile
+
+from molsleuth.errors import InputError
+from molsleuth.readers.files import entries_of
+from molsleuth.report.wording import TECHNIQUES
+from molsleuth.web.engine import FACTS, SPECTRA
+from molsleuth.workflows.read import Reading, Typed, read
+
+MOST_FILES = 1000
+_DEEPEST = 8
+# On Windows a colon names a drive or a stream, and some plain words name devices.
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)\b)|[. ]$', re.I)
+_PARAMETER_FILES = {"acqus", "procs", "procpar"}
+
+
+def read_form(form: FormData) -> Reading:
+    """Files come as `files`, or under a technique's name when the user has said what they are."""
+    with TemporaryDirectory(prefix="molsleuth-") as scratch:
+        # Readers look for a spectrum's parameters in the folders above it; these have none.
+        root = Path(scratch, "upload", "of", "one", "sample")
+        folders = {name: root / name for name in ("files", *SPECTRA)}
+
+        def unplaced(message: str) -> str:
+            for folder in folders.values():
+                message = message.replace(f"{folder}{os.sep}", "").replace(str(folder), "the files")
+            return message
+
+        stored = {name: _store(form.getlist(name), folder) for name, folder in folders.items()}
+        options: dict[str, Any] = {name: _text(form, name) for name in ("text", "phase", *FACTS)}
+        for technique in SPECTRA:
+            typed = _text(form, technique)
+            given = [*stored[technique], *([Typed(typed)] if typed else [])]
+            if len(given) > 1:
+                raise InputError(f"two inputs are marked as {TECHNIQUES[technique]}; remove one")
+            options[technique] = given[0] if given else None
+        try:
+            reading = read(*stored["files"], keep=_text(form, "keep") or (), **options)
+        except InputError as error:
+            raise InputError(unplaced(str(error))) from None
+        notes = tuple(map(unplaced, reading.evidence.notes))
+        return Reading(reading.evidence.replace(notes=notes), reading.raw, reading.spectra)
+
+
+def _text(form: FormData, name: str) -> str | None:
+    texts = [value for value in form.getlist(name) if isinstance(value, str) and value.strip()]
+    return texts[0] if texts else None
+
+
+def _store(values: list[UploadFile | str], folder: Path) -> list[Path]:
+    """Write the files with the folders they came in, and return what is at the top."""
+    folder.mkdir(parents=True)
+    for upload in values:
+        if isinstance(upload, str):
+            continue
+        name = upload.filename or ""
+        parts = re.split(r"[/\\]", name)
+        if len(parts) > _DEEPEST or {"", ".", ".."} & set(parts):
+            raise InputError(f"{name[:60]!r} is not a plain file name; rename the file")
+        path = folder.joinpath(*(_UNSAFE.sub("_", part) for part in parts))
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                shutil.copyfileobj(upload.file, file)
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", "odd characters")
+            raise InputError(f"{name[:60]!r} cannot be stored ({reason}); rename it") from None
+    entries = entries_of(folder)
+    # The loose files of one Bruker or Varian experiment mean something only together.
+    return [folder] if _PARAMETER_FILES & {entry.name for entry in entries} else entries
