@@ -41,6 +41,13 @@ def numbered_smiles(mol: Chem.Mol) -> str:
     return Chem.MolToSmiles(numbered, canonical=False)
 
 
+def status_text(assignment: Assignment) -> str:
+    """An OH or NH moves with the solvent, so "fits" beside a large difference would puzzle."""
+    if assignment.exchangeable and assignment.status == "fits":
+        return "exchanges"
+    return w.STATUSES[assignment.status]
+
+
 def rows_of(fit: NmrFit, mol: Chem.Mol) -> list[Row]:
     rows = []
     for a in fit.assignments:
@@ -55,7 +62,7 @@ def rows_of(fit: NmrFit, mol: Chem.Mol) -> list[Row]:
                 w.shifts(fit.technique, difference, sign="+"),
                 numbers(a.atoms),
                 group_of(mol.GetAtomWithIdx(a.atoms[0])) if a.atoms else "",
-                w.STATUSES[a.status],
+                status_text(a),
             )
         )
     return rows
@@ -73,7 +80,8 @@ def journal_line(fit: NmrFit, mol: Chem.Mol, evidence: Evidence) -> str:
             labels.setdefault(a.peak, []).append(label)
     peaks: list[tuple[float, str, list[str]]]
     if fit.technique == "c13":
-        peaks = [(p.shift, f"{p.shift:.1f}", w.carbon_details(p)) for p in evidence.c13]
+        positions = w.carbon_positions(evidence.c13)
+        peaks = [(p.shift, positions[p.shift], w.carbon_details(p)) for p in evidence.c13]
     elif fit.technique == "h1":
         peaks = [(p.shift, w.proton_position(p), w.proton_details(p)) for p in evidence.h1]
     else:

@@ -25,7 +25,7 @@ def _formula(text: str) -> Markup:
     """C8H10N+ with its subscripts and its charge."""
     found = re.fullmatch(r"(.*?)([+-]\d*)?", text, re.DOTALL)
     assert found
-    body = re.sub(r"(?<=[A-Za-z])(\d+)", r"<sub>\1</sub>", escape(found[1]))
+    body = re.sub(r"(?<=[A-Za-z])(\d+)", r"<sub>\1</sub>", str(escape(found[1])))
     charge = found[2] and f"<sup>{found[2][1:]}{'+' if found[2][0] == '+' else '−'}</sup>"
     return Markup(body + (charge or ""))
 

@@ -18,7 +18,7 @@ class Echo(NamedTuple):
 def peak_text(peak: AnyPeak) -> str:
     match peak:
         case CarbonPeak():
-            return w.with_details(f"{peak.shift:.1f}", w.carbon_details(peak))
+            return w.with_details(f"{peak.shift:.2f}".removesuffix("0"), w.carbon_details(peak))
         case ProtonPeak():
             return w.with_details(w.proton_position(peak), w.proton_details(peak))
         case CrossPeak():

@@ -12,10 +12,10 @@ _DATABASES = {
     r"CHEBI:(\d+)": ("ChEBI", "https://www.ebi.ac.uk/chebi/searchId.do?chebiId=CHEBI:{}"),
     r"PDB:([A-Z\d]{1,5})": ("PDB", "https://www.rcsb.org/ligand/{}"),
     r"(LM[A-Z]{2}[A-Z\d]{8,10})": ("LIPID MAPS", "https://www.lipidmaps.org/databases/lmsd/{}"),
-    r"(BGC\d{7})(?:[-.:_]\w+)*": ("MIBiG", "https://mibig.secondarymetabolites.org/go/{}"),
+    r"(BGC\d{7})": ("MIBiG", "https://mibig.secondarymetabolites.org/go/{}"),
     r"(\d{2,7}-\d\d-\d)": ("CAS", "https://commonchemistry.cas.org/detail?cas_rn={}"),
 }
-_MOST_PER_DATABASE = 3
+_MOST_PER_DATABASE = 2
 
 
 class Link(NamedTuple):
@@ -27,7 +27,7 @@ class Link(NamedTuple):
 def links_of(entry: Entry) -> list[Link]:
     search = f"https://pubchem.ncbi.nlm.nih.gov/#query={quote(entry.skeleton, safe='')}"
     found: dict[str | None, list[Link]] = {"": [Link("Search PubChem", search)]}
-    for identifier in (*entry.ids, *entry.cas):
+    for identifier in (one for ids in (*entry.ids, *entry.cas) for one in ids.split(",")):
         database, link = _link(identifier)
         found.setdefault(database, []).append(link)
     # A sugar has dozens of stereoisomers, each with its own record.

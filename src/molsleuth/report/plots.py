@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from molsleuth.evidence import Evidence, IrSpectrum
 from molsleuth.report import wording as w
-from molsleuth.report.assignments import numbers
+from molsleuth.report.assignments import numbers, status_text
 from molsleuth.report.axes import Axis, figure, horizontal, label, rule
 from molsleuth.report.svg import COLOURS, DASHES, FAINT, GREY, INK, element, hover_keys
 from molsleuth.score.explain import Assignment, IrFit, NmrFit
@@ -56,7 +56,9 @@ def _mirror(fit: NmrFit, evidence: Evidence) -> Markup:
                 marks.append(element("line", **line, stroke_dasharray=DASHES.get(a.status)))
                 marks.append(element("line", **line, stroke="transparent", stroke_width=9))
         if x_up and x_down:
-            marks.append(element("line", x1=x_up, x2=x_down, y1=_UPPER, y2=_LOWER, stroke_width=1))
+            # An OH or NH can be anywhere, so its long tie is no cause for alarm.
+            tie = {"stroke_width": 1, "opacity": 0.3 if a.exchangeable else None}
+            marks.append(element("line", x1=x_up, x2=x_down, y1=_UPPER, y2=_LOWER, **tie))
         if a.status == "misfit":
             marks.append(element("circle", cx=x_up, cy=float(_UPPER - up - 3), r=3, fill="white"))
         parts.append(_signal(a, *marks, names.get(a, "")))
@@ -64,7 +66,7 @@ def _mirror(fit: NmrFit, evidence: Evidence) -> Markup:
 
 
 def _atom_labels(assignments: Sequence[Assignment], axis: Axis) -> dict[Assignment, Markup]:
-    """Atom numbers under the predicted peaks, on two lines. The table has those that find no room."""
+    """Atom numbers under the predicted peaks, on two lines, as far as there is room."""
     labels, ends = {}, [0.0, 0.0]
     placed = [(axis.place(a.predicted[0]), a) for a in assignments if a.predicted]
     for x, a in sorted(placed, key=lambda pair: pair[0]):
@@ -116,7 +118,7 @@ def _signal(a: Assignment, *marks: str) -> Markup:
         a.measured and f"measured {w.shifts(a.technique, a.measured)}",
         a.predicted and f"predicted {w.shifts(a.technique, a.predicted)}",
         a.atoms and f"atom {numbers(a.atoms)}",
-        w.STATUSES[a.status],
+        status_text(a),
     ]
     return element(
         "g",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from markupsafe import Markup
 from rdkit import Chem
-from rdkit.Chem import rdDepictor
+from rdkit.Chem import rdCoordGen, rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from molsleuth.chem.structure import parse_smiles
@@ -16,6 +16,8 @@ from molsleuth.report.svg import COLOURS, DASHES, GREY, element, hover_keys
 from molsleuth.score.explain import Assignment
 
 _BOND_PX = 36
+_RDKIT_BOND = 1.5
+_MACROCYCLE = 9
 _DISC_PX = 10
 _FILLS = {"fits": "#d3eaf8", "misfit": "#fbc9a4", "missing": "#fdf3c4"}
 _SMALLEST_PX = np.array([170, 120])
@@ -25,6 +27,7 @@ def draw(smiles: str, assignments: Sequence[Assignment] = (), numbered: bool = F
     mol = parse_smiles(smiles)
     bonds, places, size = _skeleton(mol)
     under, over = [], []
+    taken: list[np.ndarray] = []
     for atom in mol.GetAtoms():
         index = atom.GetIdx()
         own = [a for a in assignments if index in a.atoms]
@@ -44,7 +47,8 @@ def draw(smiles: str, assignments: Sequence[Assignment] = (), numbered: bool = F
             )
             under.append(disc)
         if numbered:
-            over.append(_number(atom, places, own))
+            taken.append(_free_spot(atom, places, taken))
+            over.append(_number(atom, places[index], taken[-1], own))
     # A margin for the numbers, and a smallest frame so that ethanol is not blown up to fill a card.
     frame = np.maximum(size + (36 if numbered else 10), _SMALLEST_PX)
     box = " ".join(f"{value:.0f}" for value in (*(size - frame) / 2, *frame))
@@ -69,16 +73,26 @@ def status_of(assignments: Sequence[Assignment]) -> str | None:
     return next((status for status in ("misfit", "fits", "missing") if status in found), None)
 
 
-def _skeleton(mol: Chem.Mol) -> tuple[Markup, np.ndarray, np.ndarray]:
-    """RDKit's bonds and element symbols, the atoms' places, and the drawing's size."""
-    rdDepictor.Compute2DCoords(mol, useRingTemplates=True)
+def _lay_out(mol: Chem.Mol) -> None:
+    # RDKit's own, faster layout draws a macrolide as a circle, which no chemist would recognise.
+    if any(len(ring) >= _MACROCYCLE for ring in mol.GetRingInfo().AtomRings()):
+        options = rdCoordGen.CoordGenParams()
+        options.coordgenScaling /= _RDKIT_BOND
+        rdCoordGen.AddCoords(mol, options)
+    else:
+        rdDepictor.Compute2DCoords(mol, useRingTemplates=True)
     if mol.GetNumBonds():
         rdDepictor.StraightenDepiction(mol)
+
+
+def _skeleton(mol: Chem.Mol) -> tuple[Markup, np.ndarray, np.ndarray]:
+    """RDKit's bonds and element symbols, the atoms' places, and the drawing's size."""
+    _lay_out(mol)
     drawer = rdMolDraw2D.MolDraw2DSVG(-1, -1)
     options = drawer.drawOptions()
     options.useBWAtomPalette()  # Colour is kept for the fit.
     options.clearBackground, options.bondLineWidth = False, 1.5
-    options.scalingFactor, options.fixedFontSize = _BOND_PX / 1.5, 14
+    options.scalingFactor, options.fixedFontSize = _BOND_PX / _RDKIT_BOND, 14
     drawer.DrawMolecule(rdMolDraw2D.PrepareMolForDrawing(mol, addChiralHs=False))
     drawer.FinishDrawing()
     points = [drawer.GetDrawCoords(index) for index in range(mol.GetNumAtoms())]
@@ -98,11 +112,11 @@ def _skeleton(mol: Chem.Mol) -> tuple[Markup, np.ndarray, np.ndarray]:
     )
 
 
-def _number(atom: Chem.Atom, places: np.ndarray, own: Sequence[Assignment]) -> Markup:
-    """The atom's number, in the emptiest direction, and a target for the pointer."""
+def _free_spot(atom: Chem.Atom, places: np.ndarray, taken: list[np.ndarray]) -> np.ndarray:
+    """Beside the atom, as far as can be from other atoms, its bonds and the numbers so far."""
     index = atom.GetIdx()
     here = places[index]
-    others = [place for i, place in enumerate(places) if i != index]
+    others = [place for i, place in enumerate(places) if i != index] + taken
     others += [(here + places[other.GetIdx()]) / 2 for other in atom.GetNeighbors()]
     angles = np.radians(np.arange(-90, 270, 15))
     spots = here + 17.5 * np.column_stack([np.cos(angles), np.sin(angles)])
@@ -113,7 +127,14 @@ def _number(atom: Chem.Atom, places: np.ndarray, own: Sequence[Assignment]) -> M
         upright = abs(away[1]) > 2.5 * abs(away[0])
         others.append(here + 12 * np.sign(away) * ((0, 1) if upright else (1, 0)))
     distances = np.linalg.norm(spots[:, None] - np.reshape(others, (1, -1, 2)), axis=2)
-    x, y = spots[(1 / (1 + distances) ** 4).sum(axis=1).argmin()]
+    return spots[(1 / (1 + distances) ** 4).sum(axis=1).argmin()]
+
+
+def _number(
+    atom: Chem.Atom, here: np.ndarray, spot: np.ndarray, own: Sequence[Assignment]
+) -> Markup:
+    """The atom's number, and a target for the pointer that tells its shifts."""
+    index, (x, y) = atom.GetIdx(), spot
     lines = [f"{group_of(atom)} {index + 1}"] + [
         f"{w.TECHNIQUES[a.technique]} {w.shifts(a.technique, a.measured) or 'not seen'}, "
         f"predicted {w.shifts(a.technique, a.predicted)}"

@@ -151,10 +151,10 @@ def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterato
         table = [(f"{name} ppm", "predicted", "difference", "group", "", "atoms")]
         for row in rows_of(fit, mol):
             status = row.assignment.status
-            flag = row.status * (status != "fits")
+            flag = row.status * (row.status != "fits")
             table.append((row.measured, row.predicted, row.difference, row.group, flag, row.atoms))
             if status != "fits" and not (status == "missing" and row.assignment.exchangeable):
-                place = [f"{row.group} {row.atoms}"] if row.atoms else []
+                place = [f"atom {row.atoms}"] if row.atoms else []
                 faults[status].append(
                     w.with_details(f"{name} {row.measured or row.predicted}", place)
                 )

@@ -1,6 +1,7 @@
 """The words and numbers that the terminal, the report and the page have in common."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -69,6 +70,13 @@ def proton_details(peak: ProtonPeak) -> list[str]:
 def _splitting(peak: CarbonPeak | ProtonPeak) -> tuple[str, str]:
     couplings = ", ".join(f"{hz:.1f}" for hz in peak.couplings_hz)
     return peak.multiplicity or "", couplings and f"J = {couplings} Hz"
+
+
+def carbon_positions(peaks: Iterable[CarbonPeak]) -> dict[float, str]:
+    """To one decimal, or to two where two lines would otherwise read alike."""
+    short = {peak.shift: f"{peak.shift:.1f}" for peak in peaks}
+    counts = Counter(short.values())
+    return {ppm: text if counts[text] == 1 else f"{ppm:.2f}" for ppm, text in short.items()}
 
 
 def proton_position(peak: ProtonPeak) -> str:

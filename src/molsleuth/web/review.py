@@ -12,11 +12,12 @@ _REASONS = {"tms": "TMS", "impurities": "impurity"}
 
 
 def review(reading: Reading, cleaned: bool) -> dict[str, Any]:
-    """`query` is the evidence without its peak lists, which the page fills with the peaks in use."""
+    """`query` is the evidence less its peak lists, which the page fills with the peaks in use."""
     evidence = reading.evidence
     removed = _removed(reading) if cleaned else []
     lists = []
     for field, title in inputs.PEAK_LISTS.items():
+        peaks: list[tuple[inputs.AnyPeak, str | None]]
         peaks = [(peak, None) for peak in getattr(evidence, field)]
         peaks += [(peak, reason) for own, peak, reason in removed if own == field]
         if peaks:

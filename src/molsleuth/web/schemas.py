@@ -113,7 +113,7 @@ class Candidate(_Documented):
     known: bool
     """Whether a library that was searched has it."""
     fit: dict[Literal["c13", "h1", "hsqc", "ir"], dict[str, Any]]
-    """For NMR, the mean error and the counts of peaks that fit or do not; for IR, the correlation."""
+    """For NMR, the mean error and how many peaks fit or do not; for IR, the correlation."""
     verdict: Verdict | None = None
     """From verify."""
     assignments: list[Assignment] = []

@@ -46,7 +46,7 @@ class Candidate:
         return [a for fit in self.fits.values() if isinstance(fit, NmrFit) for a in fit.assignments]
 
     def to_json(self) -> dict[str, Any]:
-        fields = {
+        fields: dict[str, Any] = {
             "smiles": self.smiles,
             "name": self.name,
             "probability": round(self.probability, 4),

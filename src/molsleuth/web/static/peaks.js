@@ -24,7 +24,9 @@ export function showReading(next, onEdit) {
   }
   $("peaks").replaceChildren(...blocks);
   $("facts").textContent = Object.entries(reading.facts).map((fact) => fact.join(" ")).join(" · ");
-  $("notes").replaceChildren(...(reading.query.notes ?? []).map((note) => make("li", {}, forThePage(note))));
+  // The headings already give the counts.
+  const notes = (reading.query.notes ?? []).filter((note) => !/^Read \d+ \S+ (signal|band|cross peak)s?(, [\d.]+ [CH])?\.$/.test(note));
+  $("notes").replaceChildren(...notes.map((note) => make("li", {}, forThePage(note))));
 }
 
 function listBlock({ field, title, peaks }, onEdit) {
@@ -53,7 +55,7 @@ function summary(field, peaks) {
 
 function toggle(peak, onEdit) {
   const button = make("button", { type: "button", className: "peak" }, make("span", {}, peak.label));
-  if (peak.removed) button.append(make("small", {}, peak.removed));
+  if (peak.removed) button.append(" ", make("small", {}, peak.removed));
   button.setAttribute("aria-pressed", inUse(peak));
   button.onclick = () => {
     choices.set(peak.key, !inUse(peak));
