@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+
+from molsleuth.evidence import Evidence
+from molsleuth.report.document import MOST_DETAILED, to_html
+from molsleuth.report.links import links_of
+from molsleuth.report.plots import plot
+from molsleuth.report.structures import draw
+from molsleuth.score.explain import IrFit
+
+
+def parsed(html):
+    return BeautifulSoup(html, "html.parser")
+
+
+def test_the_report_records_its_inputs_and_loads_nothing(result):
+    report = parsed(to_html(result))
+    for text in ("flask 7", "9.9.9", "Removed as CDCl3", "Stereochemistry", "14.2, 171.1, 70.4"):
+        assert text in report.body.text
+    assert len(report.select("#candidate-1 svg.plot")) == 4
+    assert not report.select("[src], link, [style]")
+    assert "C<sub>4</sub>H<sub>8</sub>O<sub>2</sub>" in str(report.select_one(".card"))
+
+
+def test_each_atom_takes_the_colour_of_its_worst_fit(result):
+    discs = parsed(to_html(result)).select("#candidate-1 .disc")
+    assert {disc["data-keys"]: disc["class"][1] for disc in discs} == {
+        "a0": "fits",
+        "a1": "misfit",
+        "a3": "fits",
+        "a4": "missing",
+    }
+
+
+def test_the_journal_lines_name_each_peaks_atom(result):
+    assert [line.text for line in parsed(to_html(result)).select(".journal")] == [
+        "13C NMR (CDCl3) δ 171.1 (C-4), 128.4 (unassigned), 70.4 (C-2?), 14.2 (C-1).",
+        "1H NMR (CDCl3) δ 4.12 (q, J = 7.1 Hz, 2H, H-2).",
+        "HSQC (CDCl3) δ 14.2/1.26 (C-1).",
+    ]
+
+
+def test_peaks_stand_on_the_axis_as_chemists_draw_it(result):
+    figure = parsed(plot(result.candidates[0].fits["c13"], result.evidence))
+    ticks = {text.text: float(text["x"][:-1]) for text in figure.select("svg > text")}
+    stick = float(figure.select_one(".stray line")["x1"][:-1])
+    assert ticks["160"] < ticks["120"]
+    assert stick == pytest.approx(
+        np.interp(128.4, [120, 160], [ticks["120"], ticks["160"]]), abs=0.02
+    )
+
+
+def test_an_ir_curve_has_a_gap_where_nothing_was_measured():
+    x, y = np.array([500.0, 1000, 1500, 2000, 2500]), np.array([0, 1, np.nan, 1, 0])
+    figure = parsed(plot(IrFit("gas", 0.9, None, x, np.ones(5), y), Evidence()))
+    assert [path["d"].count("M") for path in figure.select("path")] == [2, 1]
+    assert "nan" not in str(figure.path)
+
+
+@pytest.mark.parametrize(
+    ("smiles", "atoms"), [("C", 1), ("[2H]C([2H])=O", 2), ("O=C1CCCCCCCCCO1", 12)]
+)
+def test_every_heavy_atom_is_numbered(smiles, atoms):
+    numbers = [text.text for text in parsed(draw(smiles, numbered=True)).select("text")]
+    assert numbers == [str(number + 1) for number in range(atoms)]
+
+
+def test_a_verdict_is_shown_with_its_rivals(verified):
+    report = parsed(to_html(verified))
+    assert report.select_one(".card .badge").text == "doubtful"
+    assert report.select_one(".rivals code").text == "CCC(=O)OC"
+
+
+def test_a_long_list_has_plots_for_its_head_only(result):
+    report = parsed(to_html(replace(result, candidates=result.candidates[1:] * 12)))
+    assert (len(report.select(".card")), len(report.select(".candidate"))) == (12, MOST_DETAILED)
+
+
+def test_an_empty_result_still_has_a_report_and_a_table(result):
+    empty = replace(result, candidates=())
+    assert "No candidates" in to_html(empty) and "No candidates" in empty._repr_html_()
+    assert empty.to_table().num_rows == 0
+
+
+def test_ids_become_links_only_if_well_formed(result):
+    ids = (
+        "CHEBI:27750",
+        "CID8857",
+        "PDB:EEE",
+        "LMFA07010001",
+        "BGC0000001,BGC0000002",
+        "CID1/../x",
+    )
+    links = dict(links_of(replace(result.candidates[0].entry, ids=ids)))
+    assert links.pop("CID1/../x") is None
+    ends = ("XEKOWRVHYACXOJ", "CHEBI:27750", "/8857", "/EEE", "/LMFA07010001", "01", "02")
+    assert all(link.endswith(end) for link, end in zip(links.values(), ends, strict=True))
+
+
+def test_a_notebook_shows_structures(result):
+    drawn = [svg["aria-label"] for svg in parsed(result._repr_html_()).select("svg")]
+    assert drawn == ["Structure CCOC(C)=O", "Structure CCC(=O)OC"]
+
+
+@pytest.mark.parametrize("render", [to_html, lambda result: result._repr_html_()])
+def test_text_stays_text(saying, render):
+    text = '"><img src=x onerror="alert(1)"></title>{{7*7}}'
+    plain, page = parsed(render(saying("a"))), parsed(render(saying(text)))
+    assert text in page.text
+    assert [(t.name, [*t.attrs]) for t in page(True)] == [(t.name, [*t.attrs]) for t in plain(True)]

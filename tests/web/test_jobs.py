@@ -1,0 +1,49 @@
+import signal
+
+from fastapi.testclient import TestClient
+
+from molsleuth.web import create_app, jobs
+from molsleuth.web.server import Server
+
+QUERY = {"c13": [171.1, 60.4, 21.0, 14.2]}
+
+
+def start(client, query):
+    return f"/page/jobs/{client.post('/page/identify', json=query).json()['job']}"
+
+
+def finished(client, job):
+    while (answer := client.get(job).json()).get("state") == "running":
+        pass
+    return answer
+
+
+def test_a_long_search_holds_up_no_other(client, endless_search):
+    slow = start(client, QUERY)
+    assert "ethyl acetate" in finished(client, start(client, QUERY | {"mw": 88}))["html"]
+    assert client.get(slow).json()["progress"][1:] == [1, 4]
+    assert client.get(f"{slow}/csv").status_code == 404
+    client.delete(slow)
+    assert finished(client, slow) == {"state": "cancelled"}
+
+
+def test_an_interrupt_ends_a_long_search(small_library, endless_search):
+    app = create_app(small_library)
+    client = TestClient(app, base_url="http://localhost")
+    job = start(client, QUERY)
+    assert client.get(job).json()["state"] == "running"
+    Server(app).handle_exit(signal.SIGINT, None)
+    assert endless_search.wait(20)
+    assert client.post("/api/identify", json=QUERY).status_code == 503
+
+
+def test_old_results_make_room_but_running_searches_do_not(
+    small_library, endless_search, monkeypatch
+):
+    monkeypatch.setattr(jobs, "MOST_JOBS", 1)
+    with TestClient(create_app(small_library), base_url="http://localhost") as client:
+        old = start(client, QUERY | {"mw": 88})
+        finished(client, old)
+        start(client, QUERY)
+        assert client.get(old).status_code == 404
+        assert client.post("/page/identify", json=QUERY).status_code == 429
