@@ -11,7 +11,6 @@ import json
 import random
 import sys
 import time
-import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -20,10 +19,13 @@ import numba
 import numpy as np
 import pyarrow.parquet as pq
 import torch
+from held_out import Barred
 from rdkit import Chem, RDLogger
 from rdkit.Chem import AllChem, rdFingerprintGenerator
 
 ELEMENTS = {1, 6, 7, 8, 9, 15, 16, 17, 35, 53}
+# csp5 puts an acid's proton anywhere from 1 to 12 ppm, so those are left to measurements.
+ACID_OXYGEN = Chem.MolFromSmarts("[$([OH][C,S,P]=O)]")
 MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2)
 
 
@@ -83,10 +85,7 @@ def conformer(mol):
 
 def choose(folder, part, parts):
     """Yield shuffled molecules that add atom environments, four natural products to one other."""
-    barred = set((folder / "held_out.txt").read_text().split())
-    for table in ("nmr", "ir"):
-        rows = pq.read_table(folder / f"{table}.parquet", filters=[("split", "!=", "train")])
-        barred |= set(rows["skeleton"].to_pylist())
+    barred, done = Barred(folder), set()
     rng = random.Random(0)
     products = pq.read_table(folder / "natural_products.parquet")["smiles"].to_pylist()
     others = pq.read_table(folder / "catalog.parquet")["smiles"].to_pylist()
@@ -108,9 +107,9 @@ def choose(folder, part, parts):
         if sum(str(s.specified) == "Unspecified" for s in Chem.FindPotentialStereo(mol)) > 2:
             continue
         skeleton = Chem.MolToInchiKey(mol)[:14]
-        if skeleton in barred or zlib.crc32(skeleton.encode()) % 10 < 2:
+        if skeleton in barred or skeleton in done:
             continue
-        barred.add(skeleton)
+        done.add(skeleton)
         if embedded := conformer(mol):
             seen.update(environments.keys())
             yield {"smiles": smiles, "skeleton": skeleton, "c13": [], "h1": []}, embedded
@@ -127,7 +126,8 @@ def label(rows, mols):
                 rows[number]["c13"].append({"shift": round(shift, 2), "atom": atom})
             else:
                 bearer = mols[number].GetAtomWithIdx(atom).GetNeighbors()[0].GetIdx()
-                rows[number]["h1"].append({"shift": round(shift, 3), "atom": bearer, "n": 1})
+                if (bearer,) not in mols[number].GetSubstructMatches(ACID_OXYGEN):
+                    rows[number]["h1"].append({"shift": round(shift, 3), "atom": bearer, "n": 1})
 
 
 def main():

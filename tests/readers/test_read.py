@@ -145,3 +145,18 @@ def test_a_typed_list_imports_nothing_heavy():
         "print(*{'scipy', 'pandas', 'openpyxl', 'nmrglue', 'bs4'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "20.1, nan, 30",
+        "13C\n20.1\nNaN\n30\n",
+        "20.1 -inf",
+        "ppm,Intensity\nNaN,3.5\n171.1,4.5",
+        "20.1/1.2, nan/3",
+    ],
+)
+def test_a_lost_value_in_a_bare_list_is_an_error(text):
+    with pytest.raises(InputError, match="not a number"):
+        read(text=text)

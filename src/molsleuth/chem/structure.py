@@ -5,7 +5,14 @@ from rdkit import Chem, rdBase
 from molsleuth.errors import InputError
 
 MAX_HEAVY_ATOMS = 200
-MAIN_GROUP = frozenset((1, 5, 6, 7, 8, 9, 14, 15, 16, 17, 32, 33, 34, 35, 50, 51, 52, 53))
+VALENCES = {
+    1: (1, 9, 17, 35, 53),
+    2: (8, 16, 34, 52, 30, 48, 80),
+    3: (7, 15, 33, 51, 83, 5, 13, 31, 49, 81),
+    4: (6, 14, 32, 50, 82),
+}
+"""The elements that are covered, by their usual number of bonds."""
+MAIN_GROUP = frozenset(element for elements in VALENCES.values() for element in elements)
 _OTHER_ELEMENT = Chem.MolFromSmarts("[" + "".join(f"!#{z}" for z in sorted(MAIN_GROUP)) + "]")
 _CARBON = Chem.MolFromSmarts("[#6]")
 
@@ -28,7 +35,7 @@ def parse_smiles(smiles: str) -> Chem.Mol:
 
 
 def given_numbers(smiles: str) -> list[int]:
-    """Each heavy atom's number in `Chem.MolFromSmiles`, which keeps the H of "[2H]" or "[H]/N=C"."""
+    """Each heavy atom's number in `Chem.MolFromSmiles`, which keeps the H of [2H] or [H]/N=C."""
     with rdBase.BlockLogs():
         atoms = Chem.MolFromSmiles(smiles.strip()).GetAtoms()
     return [atom.GetIdx() for atom in atoms if atom.GetAtomicNum() != 1]

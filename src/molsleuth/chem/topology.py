@@ -154,7 +154,8 @@ def symmetry_of(graphs: Graphs, topology: Topology) -> tuple[np.ndarray, np.ndar
     """For each atom, the first atom that gives the same signal, and its sign as a twin.
 
     Twins are two methyls on one atom. The graph cannot tell them apart, but the spectrum does
-    (25.7 and 17.7 ppm in a prenyl group), so they get +1 and -1; other atoms get 0.
+    (25.7 and 17.7 ppm in a prenyl group), so they get +1 and -1; other atoms get 0. Methyls that a
+    mirror plane exchanges, as in acetone or cumene, are not twins.
     """
     kinds = bond_kinds(topology)
     hashes = environments(graphs.atoms, graphs.neighbours, kinds, graphs.starts, 24)
@@ -166,15 +167,29 @@ def _classes(
     atoms: np.ndarray, neighbours: np.ndarray, hashes: np.ndarray, starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     first, twin = np.zeros(len(atoms), np.int64), np.zeros(len(atoms), np.int8)
+    saturated = np.zeros(len(atoms), np.bool_)
     for m in range(len(starts) - 1):
         a, b = starts[m], starts[m + 1]
+        chiral = False
+        for i in range(a, b):
+            bonded = distinct = atoms[i, HYDROGENS]
+            for slot in range(MAX_BONDS):
+                j = neighbours[i, slot]
+                if j >= 0:
+                    bonded, distinct = bonded + 1, distinct + 1
+                    for earlier in range(slot):
+                        distinct -= hashes[a + neighbours[i, earlier]] == hashes[a + j]
+            saturated[i] = bonded == 4
+            chiral |= (bonded == 4) & (distinct == 4) & (atoms[i, HYDROGENS] < 2)
         for i in range(a, b):
             if atoms[i, ELEMENT] == 6 and atoms[i, HYDROGENS] == 3 and neighbours[i, 0] >= 0:
-                alike, other = 0, i
-                for j in neighbours[a + neighbours[i, 0]]:
+                parent, alike, other, goes_on = a + neighbours[i, 0], 0, i, False
+                for j in neighbours[parent]:
                     if j >= 0 and a + j != i and hashes[a + j] == hashes[i]:
                         alike, other = alike + 1, a + j
-                if alike == 1:
+                    if j >= 0 and neighbours[a + j, 1] >= 0:
+                        goes_on = True
+                if alike == 1 and goes_on and (chiral or not saturated[parent]):
                     twin[i] = 1 if i < other else -1
             first[i] = a
             while hashes[first[i]] != hashes[i] or twin[first[i]] != twin[i]:

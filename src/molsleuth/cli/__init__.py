@@ -1,5 +1,6 @@
 """The `molsleuth` command. Each verb imports its workflow when run, so that help is immediate."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -43,6 +44,10 @@ def main() -> None:
     # We spread work over the cores ourselves; the linear algebra's own threads only get in the way.
     for name in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe an old code page, which has no Greek letters.
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         status = app(standalone_mode=False)
     except typer.Abort:

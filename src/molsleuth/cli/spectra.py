@@ -11,6 +11,7 @@ import typer
 from molsleuth.cli import options as o
 from molsleuth.cli.console import say, showing_progress
 
+_STRUCTURE_FILES = (".mol", ".sdf", ".sd", ".smi")
 Method = Annotated[Literal["best"], typer.Option(hidden=True)]
 
 
@@ -44,7 +45,8 @@ def elucidate(
     given = locals()
     from molsleuth.workflows.elucidate import elucidate
 
-    _run(partial(elucidate, library=library, models=models, top=top, effort=effort, seed=seed), given)
+    options = {name: given[name] for name in ("library", "models", "top", "effort", "seed")}
+    _run(partial(elucidate, **options), given)
 
 
 def verify(
@@ -60,7 +62,7 @@ def verify(
     given = locals()
     from molsleuth.workflows.verify import verify
 
-    proposed = [Path(s) if s.lower().endswith((".mol", ".sdf", ".sd", ".smi")) else s for s in structures]
+    proposed = [Path(s) if s.lower().endswith(_STRUCTURE_FILES) else s for s in structures]
     _run(partial(verify, proposed, library=library, models=models), given)
 
 
@@ -148,7 +150,9 @@ def _show(outcomes: Iterable[Any], as_json: bool, csv: bool = False) -> None:
 
             print(to_csv(outcome.to_json(), header=not number), end="", flush=True)
         elif isinstance(outcome, Failure):
-            say(f"{outcome.id or 'error'}: {outcome.error}")
+            from molsleuth.report.wording import one_line
+
+            say(one_line(f"{outcome.id or 'error'}: {outcome.error}"))
         else:
             from molsleuth.report.terminal import show
 

@@ -18,18 +18,19 @@ from molsleuth.files import cache_folder, replacing
 from molsleuth.library.store import Library
 from molsleuth.models.predictors import Predictors
 from molsleuth.models.sites import Sites
-from molsleuth.progress import in_threads, report
+from molsleuth.progress import CORES, in_threads, report
 from molsleuth.score.ir_screen import coarse_copies
 
 Kind = Literal["nmr", "ir"]
 _LAYOUT = 1
-_building = threading.Lock()
+_cores = threading.Semaphore(CORES)
 
 
 class Index:
     def __init__(self, library: Library, predictors: Predictors) -> None:
         self.library, self.predictors = library, predictors
         self._open: dict[tuple[Kind, int], list[np.ndarray]] = {}
+        self._locks: dict[tuple[Kind, int], threading.Lock] = {}
 
     def sites(self, shard: int) -> Sites:
         return Sites(*self._open["nmr", shard])
@@ -47,27 +48,28 @@ class Index:
         missing = [shard for shard in shards if not self._load(kind, shard)]
         if not missing:
             return
-        with _building:
-            missing = [shard for shard in missing if not self._load(kind, shard)]
-            job = f"Predicting {kind.upper()} for {self.library.name} (once only)"
-            report(job, 0, len(missing))
-            for done, _ in enumerate(in_threads(lambda s: self._build(kind, s), missing), 1):
-                report(job, done, len(missing))
+        job = f"Predicting {kind.upper()} for {self.library.name} (once only)"
+        report(job, 0, len(missing))
+        for done, _ in enumerate(in_threads(lambda shard: self._build(kind, shard), missing), 1):
+            report(job, done, len(missing))
 
     def path(self, kind: Kind, shard: int) -> Path:
-        network = self.predictors.shifts if kind == "nmr" else self.predictors.ir
+        network = self.predictors.shifts if kind == "nmr" else self.predictors.draft.ir
         return cache_folder() / f"{kind}{_LAYOUT}-{network.digest}" / self.library.shards[shard]
 
     def _build(self, kind: Kind, shard: int) -> None:
-        if self._load(kind, shard):  # Another process has got there first.
-            return
-        graphs = self.graphs(shard)
-        if kind == "nmr":
-            arrays = list(self.predictors.sites(graphs))
-        else:
-            arrays = [coarse_copies(self.predictors.ir_spectra(graphs))]
-        write_arrays(self.path(kind, shard), arrays)
-        self._open[kind, shard] = arrays
+        # Queries that want one shard at once share the work, and no more run than there are cores.
+        with self._locks.setdefault((kind, shard), threading.Lock()), _cores:
+            if self._load(kind, shard):
+                return
+            graphs = self.graphs(shard)
+            if kind == "nmr":
+                arrays = list(self.predictors.sites(graphs))
+            else:
+                # The copies only pick finalists, and the small network does that as well.
+                arrays = [coarse_copies(self.predictors.draft.ir_spectra(graphs))]
+            write_arrays(self.path(kind, shard), arrays)
+            self._open[kind, shard] = arrays
 
     def _load(self, kind: Kind, shard: int) -> bool:
         if (kind, shard) not in self._open:

@@ -11,6 +11,9 @@ _REGISTRY_CODE = re.compile(
     r"|^\d+-\d\d-\d$|^[a-z]{14}-[a-z]{10}|^inchi=|^(mona|respect|massbank):|^[\W\d]*$",
     re.IGNORECASE,
 )
+_ISOTOPE = re.compile(
+    r"deuteri?o|tritio|-d\d*$|(ane|ene|one|ol) d\d+$|[-(\[](13c|14c|15n|18o|2h)\d*[)\]]?$"
+)
 _STEREO_PREFIX = re.compile(
     r"^(\((\+|-|±|\+-|\+/-|[\d'RSEZrsez,a]*)\)-|(dl|[dl]|rac|cis|trans)-)+", re.I
 )
@@ -20,14 +23,22 @@ def tidy(name: str) -> str:
     """Undo what databases do to names: shouting, underscores and stray spaces."""
     name = " ".join(name.split())
     name = re.sub(r"(?<=[a-z])_(?=[A-Z0-9]{1,3}$)", " ", name)
-    if name.isupper() and re.search("[A-Z]{6}", name) and not _REGISTRY_CODE.search(name):
+    if (
+        name.isupper()
+        and re.search("[A-Z]{6}|^[A-Z]{3}IN$", name)
+        and not _REGISTRY_CODE.search(name)
+    ):
         # Lone letters are locants, descriptors or series letters, and stay capitals.
         name = re.sub(r"[A-Z]{2,}", lambda word: word[0].lower(), name)
     return name
 
 
 def is_name(text: str) -> bool:
-    return not _REGISTRY_CODE.search(text)
+    return not (_REGISTRY_CODE.search(text) or is_labelled(text))
+
+
+def is_labelled(name: str) -> bool:
+    return bool(_ISOTOPE.search(name))
 
 
 def _awkwardness(name: str) -> float:
@@ -47,7 +58,7 @@ def best_name(names: Sequence[str], synonyms: Sequence[str], one_isomer: bool) -
     votes = Counter(map(_stem, names))
 
     def cost(name: str, penalty: float) -> float:
-        return _awkwardness(name) + penalty - 0.45 * min(votes[_stem(name)], 4)
+        return _awkwardness(name) + penalty - 0.45 * min(votes[_stem(name)], 6)
 
     # Spectra do not tell (+)- from (-)-menthol, so a name that stands for both must not either.
     shown = names if one_isomer else [_STEREO_PREFIX.sub("", name) or name for name in names]
@@ -58,4 +69,4 @@ def best_name(names: Sequence[str], synonyms: Sequence[str], one_isomer: bool) -
     best = min(options)[1]
     # Some sources are all in lower case, which loses "N-methyl" and "taxol A".
     spellings = [name for _, name in options if name.casefold() == best.casefold()]
-    return max(spellings, key=lambda name: name[1:] != name[1:].lower())
+    return max(spellings, key=lambda name: (not name.isupper(), name[1:] != name[1:].lower()))

@@ -5,7 +5,8 @@ import gzip
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +77,8 @@ def _text(path: Path) -> str:
     return io.StringIO(text, newline=None).read()
 
 
-def _find_columns(header: Iterable[str]) -> dict[str, int]:
+@lru_cache(maxsize=64)
+def _find_columns(header: tuple[str, ...]) -> dict[str, int]:
     plain = [re.sub("[^a-z]", "", cell.lower()) for cell in header]
     return {
         field: plain.index(found[0])
@@ -96,7 +98,7 @@ def _no_structures(name: str) -> InputError:
 
 def _parquet(path: Path) -> Iterator[SourceRow]:
     file = pq.ParquetFile(path)
-    columns = _find_columns(file.schema_arrow.names)
+    columns = _find_columns(tuple(file.schema_arrow.names))
     if "structure" not in columns:
         raise _no_structures(path.name)
     names = [file.schema_arrow.names[i] for i in columns.values()]
@@ -106,18 +108,24 @@ def _parquet(path: Path) -> Iterator[SourceRow]:
         yield _row(f"{path.name} row {number}", [row[name] for name in names], order)
 
 
-def _table(name: str, text: str) -> Iterator[SourceRow]:
-    """The header is the first line, under any title, that names a column of structures."""
+def headed_rows(name: str, text: str) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each row's line number, header and cells. The header is the first line, under any title,
+    that names a column of structures."""
     for delimiter in "\t;,|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        lines = io.StringIO(text, newline=None)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         for header in itertools.islice(reader, 20):
-            columns = _find_columns(header)
-            if "structure" in columns:
+            if "structure" in _find_columns(tuple(header)):
                 for cells in reader:
                     if any(map(str.strip, cells)) and cells != header:
-                        yield _row(f"{name} line {reader.line_num}", cells, columns)
+                        yield reader.line_num, header, cells
                 return
     raise _no_structures(name)
+
+
+def _table(name: str, text: str) -> Iterator[SourceRow]:
+    for line, header, cells in headed_rows(name, text):
+        yield _row(f"{name} line {line}", cells, _find_columns(tuple(header)))
 
 
 def _smiles(name: str, text: str) -> Iterator[SourceRow]:
@@ -131,5 +139,7 @@ def _sdf(name: str, text: str) -> Iterator[SourceRow]:
     for number, record in enumerate(re.split(r"^\$\$\$\$.*\n?", text, flags=re.MULTILINE), 1):
         if record.strip():
             fields = dict(_SDF_FIELD.findall(record))
-            row = _row(f"{name} record {number}", list(fields.values()), _find_columns(fields))
+            row = _row(
+                f"{name} record {number}", list(fields.values()), _find_columns(tuple(fields))
+            )
             yield row._replace(structure=record, name=row.name or record.split("\n")[0].strip())

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from molsleuth.chem.formula import Formula
 from molsleuth.chem.mass import MassWindow
 from molsleuth.errors import InputError
 from molsleuth.files import replacing
@@ -52,7 +53,7 @@ class Entry:
     exact_mass: float
     nominal_mass: int
     records: int = 0
-    """How many rows of the sources have this skeleton: a measure of how well known it is."""
+    """How many databases list it, and one more for a CAS number: how well known it is."""
     name: str | None = None
     synonyms: Sequence[str] = ()
     stereoisomers: Sequence[str] = ()
@@ -116,7 +117,7 @@ class Library:
             raise
         except (pa.ArrowException, OSError, LookupError, TypeError, ValueError, AttributeError):
             raise InputError(
-                f"{self.path} is damaged or is not a library; make one with `molsleuth library build`"
+                f"{self.path} is damaged or is no library; run `molsleuth library build` again"
             ) from None
 
     def _read_column(self, shard: int, name: str) -> pa.Array:
@@ -141,3 +142,33 @@ class Library:
                 masses = self.numbers(shard, kind)
                 found[shard] = found.get(shard, False) | ((masses >= low) & (masses <= high))
         return {shard: np.flatnonzero(rows) for shard, rows in sorted(found.items()) if rows.any()}
+
+    def with_formula(self, formula: Formula, exact: bool = False) -> dict[int, np.ndarray]:
+        """As `within`. People leave out an ion's charge, so unless `exact`, none stands for any."""
+
+        def agrees(text: str) -> bool:
+            other = Formula.parse(text)
+            any_charge = not (exact or formula.charge)
+            return other.counts == formula.counts and (any_charge or other.charge == formula.charge)
+
+        found, mass = {}, formula.exact_mass
+        for shard, rows in self.within(
+            [MassWindow("exact_mass", mass - 0.003, mass + 0.003)]
+        ).items():
+            texts = [self.column(shard, "formula")[row].as_py() for row in rows]
+            same = set(filter(agrees, set(texts)))
+            if same:
+                found[shard] = rows[[text in same for text in texts]]
+        return found
+
+    def named(self, name: str, columns: Sequence[str]) -> Iterator[Entry]:
+        """The entries that have this text, in any letter case, in one of the columns."""
+        import pyarrow.compute as pc
+
+        for shard in range(len(self.shards)):
+            for texts in (self._read_column(shard, column) for column in columns):
+                is_list = pa.types.is_list(texts.type)
+                flat = pc.utf8_lower(texts.flatten() if is_list else texts)
+                for hit in pc.indices_nonzero(pc.equal(flat, name.lower())).to_pylist():
+                    row = pc.list_parent_indices(texts)[hit].as_py() if is_list else hit
+                    yield self.entry(shard, row)

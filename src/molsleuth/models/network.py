@@ -46,5 +46,9 @@ class Network:
             raise InputError(f"{self.path} is no {self.path.stem} model that this version can run")
         return session
 
+    def check(self) -> None:
+        """Refuse a file that will not run."""
+        _ = self._session
+
     def __call__(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
         return self._session.run(None, inputs)[0]

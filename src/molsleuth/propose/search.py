@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from molsleuth.chem.formula import Formula
-from molsleuth.chem.graph import Graphs, join
+from molsleuth.chem.graph import Graphs, graphs_of, join
 from molsleuth.chem.mass import MassWindow, mw_windows, mz_windows
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
@@ -41,7 +41,6 @@ class Found:
     places: list[Place]
     predicted: Predicted
     tallies: Tallies
-    searched: int
 
     def entry(self, number: int) -> Entry:
         library, shard, row = self.places[number]
@@ -53,10 +52,9 @@ class Found:
 
 def allowed_rows(library: Library, evidence: Evidence) -> Rows:
     """Those with the formula, the mass and the m/z, as far as each is given."""
-    limits = [mw_windows(evidence.mw)] if evidence.mw else []
-    limits += [mz_windows(evidence.mz, evidence.adduct)] if evidence.mz else []
+    limits = list(_mass_limits(evidence).values())
     if evidence.formula:
-        return dict(formula_rows(library, checked_formula(evidence)))
+        return dict(library.with_formula(checked_formula(evidence)))
     if not limits:
         return dict.fromkeys(range(len(library.shards)))
     first, last = library.within(limits[0]), library.within(limits[-1])
@@ -67,81 +65,84 @@ def allowed_rows(library: Library, evidence: Evidence) -> Rows:
 def checked_formula(evidence: Evidence) -> Formula:
     """The formula, provided that a mass given with it agrees."""
     formula = Formula.parse(evidence.formula or "")
-    stated = [("mass", evidence.mw, mw_windows(evidence.mw))] if evidence.mw else []
-    stated += (
-        [("m/z", evidence.mz, mz_windows(evidence.mz, evidence.adduct))] if evidence.mz else []
-    )
-    for what, value, windows in stated:
-        if not any(window.holds(formula) for window in windows):
-            raise InputError(
-                f"{formula} (monoisotopic mass {formula.exact_mass:.4f}) does not agree with the "
-                f"{what} {value:g}; correct one, or leave it out"
-            )
+    if reason := disagreement(formula, evidence):
+        raise InputError(f"{reason}; correct one, or leave it out")
     return formula
 
 
-def formula_rows(library: Library, formula: Formula) -> dict[int, np.ndarray]:
-    """People leave out an ion's charge, so a formula without one stands for ions as well."""
-    found = {}
-    window = MassWindow("exact_mass", formula.exact_mass - 0.003, formula.exact_mass + 0.003)
-    for shard, rows in library.within([window]).items():
-        texts = library.column(shard, "formula").to_pylist()
-        others = {text: Formula.parse(text) for text in {texts[row] for row in rows}}
-        same = {
-            t
-            for t, f in others.items()
-            if f.counts == formula.counts and formula.charge in (0, f.charge)
-        }
-        if kept := [row for row in rows if texts[row] in same]:
-            found[shard] = np.array(kept)
-    return found
+def disagreement(formula: Formula, evidence: Evidence) -> str | None:
+    """Why a molecule of this formula cannot be the sample, if its formula or a mass says so."""
+    if evidence.formula and Formula.parse(evidence.formula).counts != formula.counts:
+        return f"{formula} is not the formula given, {evidence.formula}"
+    for what, windows in _mass_limits(evidence).items():
+        if not any(window.holds(formula) for window in windows):
+            return f"{formula} (monoisotopic {formula.exact_mass:.4f}) does not agree with {what}"
+    return None
+
+
+def _mass_limits(evidence: Evidence) -> dict[str, list[MassWindow]]:
+    limits = {}
+    if evidence.mw:
+        limits[f"the mass {evidence.mw:.10g}"] = mw_windows(evidence.mw)
+    if evidence.mz:
+        limits[f"m/z {evidence.mz:.10g}"] = mz_windows(evidence.mz, evidence.adduct)
+    return limits
 
 
 def search(
     scorer: Scorer, indexes: Sequence[Index], allowed: Sequence[Rows], wanted: int = 0
 ) -> Found | None:
     """At least `wanted` finalists where there are so many, in no particular order."""
+    finalists = max(wanted, IR_FINALISTS if _screens_by_ir(scorer) else FINALISTS)
+    places = screen(scorer, indexes, allowed, finalists)
+    if not places:
+        return None
+    predicted = Predicted(
+        _sites(indexes, places) if scorer.nmr else None,
+        scorer.predictors.ir_spectra(graphs_at(indexes, places)) if scorer.ir else None,
+    )
+    return Found(indexes, places, predicted, scorer.tallies(predicted))
+
+
+def _screens_by_ir(scorer: Scorer) -> bool:
+    """13C or HSQC alone finds the finalists, which spares predicting IR for a whole library."""
+    return bool(scorer.ir and not (scorer.evidence.c13 or scorer.evidence.hsqc))
+
+
+def screen(
+    scorer: Scorer, indexes: Sequence[Index], allowed: Sequence[Rows], count: int
+) -> list[Place]:
+    """The `count` allowed molecules that seem best from the index alone, in library order."""
     parts = [(i, shard, rows) for i, own in enumerate(allowed) for shard, rows in own.items()]
     sizes = [
         indexes[i].library.shard_size(s) if rows is None else len(rows) for i, s, rows in parts
     ]
-    if not parts:
-        return None
-    # 13C or HSQC alone finds the finalists, which spares predicting IR for a whole library.
-    by_ir = scorer.ir if not (scorer.evidence.c13 or scorer.evidence.hsqc) else None
-    finalists = max(wanted, IR_FINALISTS if by_ir else FINALISTS)
-    by_ir = by_ir if sum(sizes) > finalists else None
-    for index, rows in zip(indexes, allowed, strict=True):
-        index.require("nmr", rows if scorer.nmr else ())
-        index.require("ir", rows if by_ir else ())
+    by_ir = scorer.ir if _screens_by_ir(scorer) and sum(sizes) > count else None
+    for index, own in zip(indexes, allowed, strict=True):
+        index.require("nmr", own if scorer.nmr else ())
+        index.require("ir", own if by_ir else ())
 
     screens = [Screen(match.peaks) for match in scorer.nmr]
     ir_screen = by_ir and IrScreen(by_ir)
-    costs = []
-    for (i, shard, rows), size in zip(parts, sizes, strict=True):
-        cost = np.zeros(size, np.float32)
-        if screens:
-            sites = indexes[i].sites(shard) if rows is None else indexes[i].sites(shard).take(rows)
-            cost += sum(screen.costs(sites) for screen in screens)
+    costs = [np.zeros(0, np.float32)]
+    for i, shard, rows in parts:
+        cost = np.zeros(indexes[i].library.shard_size(shard), np.float32)
+        for nmr_screen in screens:
+            cost += nmr_screen.costs(indexes[i].sites(shard))
         if ir_screen:
-            copies = indexes[i].ir_copies(shard)
-            cost += ir_screen.costs(copies if rows is None else copies[:, rows])
-        costs.append(cost)
-    passed = _least(np.concatenate(costs), finalists if by_ir else max(wanted, SCREENED))
-    ends = np.cumsum(sizes)
+            cost += ir_screen.costs(indexes[i].ir_copies(shard))
+        costs.append(cost if rows is None else cost[rows])
+    passed = _least(np.concatenate(costs), count if by_ir else max(count, SCREENED))
+    ends = np.cumsum(sizes, dtype=int)
     places = []
     for position, part in zip(passed.tolist(), ends.searchsorted(passed, "right"), strict=True):
         i, shard, rows = parts[part]
         row = position - int(ends[part]) + sizes[part]
         places.append(Place(i, shard, row if rows is None else int(rows[row])))
-
-    predicted = Predicted(_sites(indexes, places) if scorer.nmr else None, None)
-    if len(places) > finalists:
-        kept = _least(-scorer.scores(scorer.tallies(predicted, passes=1)), finalists)
-        places, predicted = [places[k] for k in kept], predicted.take(kept)
-    if scorer.ir:
-        predicted = predicted._replace(ir=scorer.predictors.ir_spectra(graphs_at(indexes, places)))
-    return Found(indexes, places, predicted, scorer.tallies(predicted), sum(sizes))
+    if len(places) <= count:
+        return places
+    tallies = scorer.tallies(Predicted(_sites(indexes, places), None), passes=1)
+    return [places[k] for k in _least(-scorer.scores(tallies), count)]
 
 
 def _least(costs: np.ndarray, count: int) -> np.ndarray:
@@ -152,8 +153,8 @@ def _least(costs: np.ndarray, count: int) -> np.ndarray:
 
 
 def _by_shard(places: Sequence[Place]) -> list[tuple[int, int, np.ndarray]]:
-    runs = groupby(places, key=lambda place: place[:2])
-    return [(*shard, np.array([place.row for place in run])) for shard, run in runs]
+    runs = groupby(places, key=lambda place: (place.library, place.shard))
+    return [(i, shard, np.array([place.row for place in run])) for (i, shard), run in runs]
 
 
 def _sites(indexes: Sequence[Index], places: Sequence[Place]) -> Sites:
@@ -161,4 +162,5 @@ def _sites(indexes: Sequence[Index], places: Sequence[Place]) -> Sites:
 
 
 def graphs_at(indexes: Sequence[Index], places: Sequence[Place]) -> Graphs:
-    return join([indexes[i].graphs(shard, rows) for i, shard, rows in _by_shard(places)])
+    parts = [indexes[i].graphs(shard, rows) for i, shard, rows in _by_shard(places)]
+    return join([graphs_of([]), *parts])

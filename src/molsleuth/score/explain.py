@@ -16,12 +16,12 @@ from molsleuth.score.nmr import NmrMatch
 from molsleuth.score.scorer import Predicted, Scorer
 
 MISFIT_AT = 3.5
-"""A peak further than this many expected errors from its atom's prediction is called a misfit."""
+"""A peak further than this many expected errors from its atom's prediction is a misfit."""
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """A peak with its atoms; or a peak with no atom ("stray"), or atoms with no peak ("missing")."""
+    """A peak with its atoms, a peak with none ("stray"), or atoms with no peak ("missing")."""
 
     technique: Technique
     status: Literal["fits", "misfit", "stray", "missing"]
@@ -46,7 +46,7 @@ class NmrFit:
     offset_ppm: tuple[float, ...]
     """The reference offset that was allowed for, measured less predicted, for each axis."""
     error_ppm: tuple[float, ...] | None
-    """The mean absolute error after that offset; None if no peak was assigned."""
+    """The mean absolute error after that offset, OH and NH apart; None if no peak was assigned."""
 
     def count(self, status: str) -> int:
         """Of missing signals, OH and NH are not counted: they are often not seen."""
@@ -57,7 +57,7 @@ class NmrFit:
 
     def to_json(self) -> dict[str, object]:
         counts = {status: self.count(status) for status in ("fits", "misfit", "stray", "missing")}
-        return {"error_ppm": self.error_ppm, "offset_ppm": self.offset_ppm} | counts
+        return {"error_ppm": self.error_ppm, "offset_ppm": self.offset_ppm, **counts}
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,8 @@ def _ir_fit(match: SpectrumMatch | BandMatch, root: np.ndarray, medium: str) -> 
 def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) -> NmrFit:
     technique, weights = match.technique, match.pairing_weights
     signals = m.list_signals(rows, match.peaks.mode, match.peaks.size)
-    peaks, (_, signal_of, peak_of, *offsets) = min(
-        ((peaks, m.match(peaks, signals, weights, 3)) for peaks in match.peaks.versions),
+    peaks, (_, signal_of, peak_of, offsets) = min(
+        ((peaks, m.match(peaks, signals, weights, m.PASSES)) for peaks in match.peaks.versions),
         key=lambda option: option[1][0] @ weights,
     )
     axes = {"c13": [m.C], "h1": [m.H], "hsqc": [m.C, m.H]}[technique]
@@ -137,7 +137,7 @@ def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) ->
         own = int(signals[j, m.SITE])
         deviation, status = None, "missing"
         if i >= 0:
-            zc2, zh2 = m.squared_errors(peaks, i, signals, j, *offsets)
+            zc2, zh2 = m.squared_errors(peaks, i, signals, j, offsets)
             deviation = round(float(np.sqrt(zc2 + zh2)), 1)
             right_type = int(peaks[i, m.ALLOWED_HYDROGENS]) >> int(signals[j, m.HYDROGENS]) & 1
             status = "fits" if deviation <= MISFIT_AT and right_type else "misfit"
@@ -157,7 +157,11 @@ def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) ->
         if not (a.status == "stray" and a.peak in seen_peaks)
         and not (a.status == "missing" and a.atoms in seen_atoms)
     ]
-    misses = [peaks[i, :2] - offsets - signals[j, :2] for i, j in set(pairs) if min(i, j) >= 0]
+    # OH and NH move with concentration and solvent, and would swamp the mean.
+    firm = {
+        (i, j) for i, j in pairs if min(i, j) >= 0 and rows[int(signals[j, m.SITE]), site.IS_CARBON]
+    }
+    misses = [peaks[i, :2] - offsets[:2] - signals[j, :2] for i, j in firm]
     return NmrFit(
         technique,
         tuple(sorted(kept, key=lambda a: a.measured or a.predicted or (), reverse=True)),

@@ -1,4 +1,4 @@
-"""The numbers of the scorer that were fitted on measured spectra, by `scripts/fit_scorer.py`."""
+"""The numbers of the scorer that were fitted on measured spectra, by the scripts `fit_*.py`."""
 
 import json
 from functools import cache
@@ -14,6 +14,12 @@ IR_ERRORS_FILE = BUNDLED / "ir_errors.npz"
 @cache
 def _all_weights() -> dict[str, dict[str, float]]:
     return json.loads(WEIGHTS_FILE.read_text())
+
+
+def forget() -> None:
+    """Read the files anew, after a fit has changed them."""
+    _all_weights.cache_clear()
+    ir_error_covariance.cache_clear()
 
 
 def weights(group: str, names: tuple[str, ...]) -> np.ndarray:

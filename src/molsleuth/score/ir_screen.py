@@ -30,7 +30,7 @@ def coarse_copies(spectra: np.ndarray) -> np.ndarray:
 class IrScreen:
     def __init__(self, match: SpectrumMatch | BandMatch) -> None:
         self.template = _detail(match.template()).astype(np.float32)
-        self.template /= max(np.linalg.norm(self.template), 1e-9)
+        self.template /= np.linalg.norm(self.template) + 1e-9
         names = {
             MEDIA[medium] if MEDIA[medium] in KEPT_MEDIA else "solid" for medium in match.media
         }

@@ -17,29 +17,36 @@ CARBONS, CROSS_PEAKS, PROTONS, PROTON_SIGNALS = range(4)
 # Columns of a measured peak, and of a predicted signal.
 C, H, WEIGHT, WIDTH, ALLOWED_HYDROGENS, ALLOWED_VICINAL, REQUIRED = range(7)
 C_PRECISION, H_PRECISION, LOG_C_ERROR, LOG_H_ERROR, HYDROGENS, VICINAL, IF_ABSENT = range(3, 10)
-IF_HIDDEN, SITE = 10, 11
+IF_HIDDEN, SITE, SOLVATED = 10, 11, 12
 
 TERMS = (
     "c_misfit", "h_misfit", "far_misfit", "wrong_type", "c_vagueness", "h_vagueness",
     "stray", "repeat", "missing", "missing_faint", "hidden", "hidden_twin", "c_offset", "h_offset",
+    "solvent_shift",
 )  # fmt: skip
 (
     C_MISFIT, H_MISFIT, FAR_MISFIT, WRONG_TYPE, C_VAGUENESS, H_VAGUENESS,
     STRAY, REPEAT, MISSING, MISSING_FAINT, HIDDEN, HIDDEN_TWIN, C_OFFSET, H_OFFSET,
+    SOLVENT_SHIFT,
 ) = range(len(TERMS))  # fmt: skip
 N_TERMS = len(TERMS)
+Offsets = tuple[float, float, float]
+"""In ppm: of the 13C reference, of the 1H reference, and the further one of SOLVATED protons."""
 
 C_NOISE_PPM, H_NOISE_PPM = 0.5, 0.05
 """Added to the predictor's own expected error, for solvent and concentration."""
 C_OFFSET_PPM, H_OFFSET_PPM = 1.0, 0.08
 """How far off a reference usually is."""
+SOLVENT_SHIFT_PPM = 0.12
+"""Pyridine moves O-CH protons by half a ppm and others little, so in HSQC they shift as a group."""
+PASSES = 4
 _TOO_FAR = 400.0
 _NEVER = 1e4
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def list_signals(rows: np.ndarray, mode: int, measured: int) -> np.ndarray:
-    """float32 [signals, 12]: what one molecule's sites would show in this mode."""
+    """float32 [signals, 13]: what one molecule's sites would show in this mode."""
     protons = common = 0
     for r in rows:
         count = r[site.HYDROGENS] * r[site.COUNT]
@@ -50,7 +57,7 @@ def list_signals(rows: np.ndarray, mode: int, measured: int) -> np.ndarray:
     share = (2 * protons + measured) // (2 * measured)
     if share < 2 or common % share:
         share = 1
-    signals, used = np.empty((protons + len(rows), 12), np.float32), 0
+    signals, used = np.empty((protons + len(rows), 13), np.float32), 0
     for number, r in enumerate(rows):
         hydrogens, is_carbon = r[site.HYDROGENS], r[site.IS_CARBON] == 1
         is_methylene = is_carbon and hydrogens == 2
@@ -72,6 +79,7 @@ def list_signals(rows: np.ndarray, mode: int, measured: int) -> np.ndarray:
             s[LOG_H_ERROR] = np.log(h_error / H_NOISE_PPM) if mode != CARBONS else 0
             s[HYDROGENS] = min(hydrogens, 3) if is_carbon else 4
             s[VICINAL], s[SITE] = min(r[site.VICINAL], 7), number
+            s[SOLVATED] = mode == CROSS_PEAKS and abs(s[C] - 82) < 24
             s[IF_ABSENT] = MISSING if hydrogens and is_carbon else MISSING_FAINT
             s[IF_HIDDEN] = HIDDEN_TWIN if is_methylene and mode != CARBONS else HIDDEN
             used += 1
@@ -80,8 +88,9 @@ def list_signals(rows: np.ndarray, mode: int, measured: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
 def squared_errors(
-    peaks: np.ndarray, i: int, signals: np.ndarray, j: int, dc: float, dh: float
+    peaks: np.ndarray, i: int, signals: np.ndarray, j: int, offsets: Offsets
 ) -> tuple[float, float]:
+    dc, dh = offsets[0], offsets[1] + offsets[2] * signals[j, SOLVATED]
     zc = (peaks[i, C] - dc - signals[j, C]) * signals[j, C_PRECISION]
     zh = max(abs(peaks[i, H] - dh - signals[j, H]) - peaks[i, WIDTH], 0) * signals[j, H_PRECISION]
     return zc * zc, zh * zh
@@ -104,7 +113,7 @@ def _pair_terms(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _match_once(
-    peaks: np.ndarray, signals: np.ndarray, weights: np.ndarray, dc: float, dh: float
+    peaks: np.ndarray, signals: np.ndarray, weights: np.ndarray, offsets: Offsets
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The tally; for each peak its signal or -1; for each signal its peak or -1."""
     n, m = len(peaks), len(signals)
@@ -116,7 +125,7 @@ def _match_once(
     for i in range(n):
         peak_alone[i] = weights[STRAY]
         for j in range(m):
-            zc2, zh2 = squared_errors(peaks, i, signals, j, dc, dh)
+            zc2, zh2 = squared_errors(peaks, i, signals, j, offsets)
             cost[i, j] = _NEVER
             if zc2 + zh2 < _TOO_FAR:
                 c, h, far, wrong = _pair_terms(peaks, i, signals, j, zc2, zh2)
@@ -148,46 +157,54 @@ def _match_once(
         else:
             continue
         if i >= 0 and j >= 0:
-            zc2, zh2 = squared_errors(peaks, i, signals, j, dc, dh)
+            zc2, zh2 = squared_errors(peaks, i, signals, j, offsets)
             for term, value in enumerate(_pair_terms(peaks, i, signals, j, zc2, zh2)):
                 tally[term] += weight * value
             tally[C_VAGUENESS] += weight * signals[j, LOG_C_ERROR]
             tally[H_VAGUENESS] += weight * signals[j, LOG_H_ERROR]
-    tally[C_OFFSET] = np.log1p((dc / C_OFFSET_PPM) ** 2)
-    tally[H_OFFSET] = np.log1p((dh / H_OFFSET_PPM) ** 2)
+    tally[C_OFFSET] = np.log1p((offsets[0] / C_OFFSET_PPM) ** 2)
+    tally[H_OFFSET] = np.log1p((offsets[1] / H_OFFSET_PPM) ** 2)
+    tally[SOLVENT_SHIFT] = np.log1p((offsets[2] / SOLVENT_SHIFT_PPM) ** 2)
     return tally, signal_of, peak_of
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _fit_offsets(
+    peaks: np.ndarray, signals: np.ndarray, signal_of: np.ndarray, offsets: Offsets
+) -> Offsets:
+    """One step of reweighted least squares, drawn towards no offset."""
+    c_sum = h_sum = solvated_sum = h_total = solvated_total = 0.0
+    c_total = C_OFFSET_PPM**-2
+    for i, j in enumerate(signal_of):
+        if j >= 0:
+            zc2, zh2 = squared_errors(peaks, i, signals, j, offsets)
+            trust = peaks[i, WEIGHT] * peaks[i, REQUIRED] * 4 / (2 + zc2 + zh2)
+            c, h = trust * signals[j, C_PRECISION] ** 2, trust * signals[j, H_PRECISION] ** 2
+            c_sum, c_total = c_sum + c * (peaks[i, C] - signals[j, C]), c_total + c
+            h_sum, h_total = h_sum + h * (peaks[i, H] - signals[j, H]), h_total + h
+            solvated_sum += signals[j, SOLVATED] * h * (peaks[i, H] - signals[j, H])
+            solvated_total += signals[j, SOLVATED] * h
+    a, b, d = h_total + H_OFFSET_PPM**-2, solvated_total, solvated_total + SOLVENT_SHIFT_PPM**-2
+    dh = (h_sum * d - solvated_sum * b) / (a * d - b * b)
+    return c_sum / c_total, dh, (solvated_sum - b * dh) / d
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def match(
     peaks: np.ndarray, signals: np.ndarray, weights: np.ndarray, passes: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
-    """As `_match_once`, with the 13C and 1H reference offsets fitted between the passes."""
-    dc = dh = 0.0
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Offsets]:
+    """As `_match_once`, with the offsets fitted between the passes."""
+    offsets = (0.0, 0.0, 0.0)
     while True:
-        tally, signal_of, peak_of = _match_once(peaks, signals, weights, dc, dh)
+        tally, signal_of, peak_of = _match_once(peaks, signals, weights, offsets)
         passes -= 1
-        if not passes:
-            break
-        was_c, was_h = dc, dh
-        for _ in range(3):
-            c_sum = h_sum = 0.0
-            c_total, h_total = C_OFFSET_PPM**-2, H_OFFSET_PPM**-2
-            for i, j in enumerate(signal_of):
-                if j >= 0:
-                    zc2, zh2 = squared_errors(peaks, i, signals, j, dc, dh)
-                    trust = peaks[i, WEIGHT] * peaks[i, REQUIRED] * 4 / (2 + zc2 + zh2)
-                    c, h = (
-                        trust * signals[j, C_PRECISION] ** 2,
-                        trust * signals[j, H_PRECISION] ** 2,
-                    )
-                    c_sum, c_total = c_sum + c * (peaks[i, C] - signals[j, C]), c_total + c
-                    h_sum, h_total = h_sum + h * (peaks[i, H] - signals[j, H]), h_total + h
-            dc, dh = c_sum / c_total, h_sum / h_total
-        if abs(dc - was_c) < 0.1 and abs(dh - was_h) < 0.01:
-            dc, dh = was_c, was_h
-            break
-    return tally, signal_of, peak_of, dc, dh
+        new = offsets
+        for _ in range(3 if passes else 0):
+            new = _fit_offsets(peaks, signals, signal_of, new)
+        moved = abs(new[1] - offsets[1]) + abs(new[2] - offsets[2])
+        if abs(new[0] - offsets[0]) < 0.1 and moved < 0.015:
+            return tally, signal_of, peak_of, offsets
+        offsets = new
 
 
 @njit(cache=True, nogil=True)

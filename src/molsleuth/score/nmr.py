@@ -10,7 +10,7 @@ from molsleuth.score.peaks import PeakList
 MODE_NAMES = ("c13", "hsqc", "h1", "h1_unintegrated")
 # Lists are either careful or hurried, and a solvent moves many shifts at once. So faults come
 # together, and these terms let each further one cost less than the first.
-TERMS = (*m.TERMS, "log_strays", "log_missing", "log_misfit")
+TERMS = (*m.TERMS, "log_strays", "log_missing", "log_faint", "log_misfit")
 
 
 class NmrMatch:
@@ -22,9 +22,9 @@ class NmrMatch:
         self.weights = fitted.weights(f"rank {self.name}", TERMS)
         if peaks.exchanges or (faint_carbons_unseen and peaks.mode == m.CARBONS):
             self.pairing_weights[m.MISSING_FAINT] *= 0.2
-            self.weights[m.MISSING_FAINT] *= 0.2
+            self.weights[[m.MISSING_FAINT, TERMS.index("log_faint")]] *= 0.2
 
-    def tallies(self, sites: Sites, passes: int = 3) -> np.ndarray:
+    def tallies(self, sites: Sites, passes: int = m.PASSES) -> np.ndarray:
         """[candidates, terms], with HSQC signs the way up that suits each candidate."""
         options = np.array(
             [
@@ -35,8 +35,8 @@ class NmrMatch:
         tally = options[(options @ self.pairing_weights).argmin(0), np.arange(options.shape[1])]
         misfit = tally[:, m.C_MISFIT] + tally[:, m.H_MISFIT] + tally[:, m.FAR_MISFIT]
         size = self.peaks.size
-        extra = tally[:, m.STRAY], tally[:, m.MISSING] + tally[:, m.MISSING_FAINT], misfit / size
-        return np.column_stack([tally, np.log1p(extra).T * (1, 1, size)])
+        extra = tally[:, m.STRAY], tally[:, m.MISSING], tally[:, m.MISSING_FAINT], misfit / size
+        return np.column_stack([tally, np.log1p(extra).T * (1, 1, 1, size)])
 
     def quality(self, tally: np.ndarray) -> dict[str, float]:
         """How good one candidate's match is in itself, whatever its rivals do."""

@@ -102,8 +102,10 @@ def _whole_protons(peaks: Sequence[ProtonPeak]) -> list[int]:
     given = np.array([peak.n for peak in peaks if peak.n])
     if len(given) < 0.7 * len(peaks):
         return []
-    # Areas on a free scale: take the first scale at which all are close to whole numbers.
-    units = [1.0, *(given.min() / k for k in (1, 2, 3))]
+    # Take the first scale at which all are close to whole numbers: protons, unless they look like
+    # areas, and otherwise the simplest ratio.
+    are_areas = given.min() > (18 if (given % 1 == 0).all() else 6.5)
+    units = [1.0] * (not are_areas) + [given.min() / k for k in (1, 2, 3)]
     for unit in units:
         whole = np.maximum(np.round(given / unit), 1)
         close = np.abs(given / unit - whole) <= 0.2 + 0.05 * whole
@@ -134,7 +136,7 @@ def _ways_up(peaks: Sequence[CrossPeak]) -> tuple[int, ...]:
     if not any(peak.sign for peak in peaks):
         return (1,)
     # Aromatic and upfield peaks are CH and CH3, and two protons on one carbon are a CH2.
-    vote = sum(p.sign for p in peaks if p.h > 6.5 or (p.c < 17.5 and p.h > 0.7))
+    vote: int = sum(p.sign for p in peaks if p.h > 6.5 or (p.c < 17.5 and p.h > 0.7))
     carbons = [p.c for p in set(peaks) if p.c < 100]
     vote -= sum(p.sign for p in set(peaks) if carbons.count(p.c) == 2) // 2
     return (1, -1) if abs(vote) < 4 else (1 if vote > 0 else -1,)

@@ -10,6 +10,7 @@ from molsleuth.evidence import Evidence
 from molsleuth.models.predictors import Predictors
 from molsleuth.models.sites import Sites
 from molsleuth.score.infrared import BandMatch, SpectrumMatch
+from molsleuth.score.matching import PASSES
 from molsleuth.score.nmr import NmrMatch
 from molsleuth.score.peaks import peak_lists
 
@@ -42,10 +43,17 @@ class Scorer:
             raise InputError("there are no peaks; give a 13C, 1H or HSQC list, or an IR spectrum")
 
     def predict(self, graphs: Graphs) -> Predicted:
-        sites = self.predictors.sites(graphs) if self.nmr else None
-        return Predicted(sites, self.predictors.ir_spectra(graphs) if self.ir else None)
+        return self._predict(graphs, self.predictors)
 
-    def tallies(self, predicted: Predicted, passes: int = 3) -> Tallies:
+    def draft(self, graphs: Graphs) -> Predicted:
+        """As `predict`, several times faster and less exact."""
+        return self._predict(graphs, self.predictors.draft)
+
+    def _predict(self, graphs: Graphs, predictors: Predictors) -> Predicted:
+        sites = predictors.sites(graphs) if self.nmr else None
+        return Predicted(sites, predictors.ir_spectra(graphs) if self.ir else None)
+
+    def tallies(self, predicted: Predicted, passes: int = PASSES) -> Tallies:
         """Match the kinds of spectrum that were predicted."""
         tallies = {}
         if predicted.sites:

@@ -16,7 +16,12 @@ from molsleuth.score.peaks import PeakList
 # A cell is 2**bits stored units wide, so that a shift of the bits finds it.
 _C_BITS, _C_CELLS, _C_FIRST = 5, 384, -16
 _H_BITS, _H_CELLS, _H_FIRST = 6, 224, -16
-_C_SCALE_PPM, _H_SCALE_PPM = 2.0, 0.25
+# For each mode: the 13C and 1H distances that count as 1, in ppm.
+_SCALES = np.array([(2.0, 1.0), (3.0, 0.3), (1.0, 0.25), (1.0, 0.25)])
+# For each mode: the cost of a peak with no signal in each of _RADII, of a signal more than there
+# are peaks, and of a peak more than there are signals.
+_USUAL = (0.7, 0.8, 1.0, 1.0, 1.2)
+_COSTS = np.array([_USUAL, (0.75, 0.9, 2.4, 0.1, 1.1), _USUAL, _USUAL])
 _RADII = (0.9, 1.7, 3.0)
 
 
@@ -31,7 +36,7 @@ class Screen:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _lay_table(peaks: np.ndarray, mode: int) -> np.ndarray:
-    """uint64 [carbon cells, proton cells, 4]: a cost in hundredths, then the peaks in each radius."""
+    """uint64 [C cells, H cells, 4]: a cost in hundredths, then the peaks in each radius."""
     c_cells, h_cells = _C_CELLS if mode <= CROSS_PEAKS else 1, _H_CELLS if mode != CARBONS else 1
     table = np.zeros((c_cells, h_cells, 4), np.uint64)
     table[:, :, 0] = 230
@@ -41,10 +46,10 @@ def _lay_table(peaks: np.ndarray, mode: int) -> np.ndarray:
         bit = np.uint64(1) << np.uint64(min(63, required * 64 // max(64, len(peaks))))
         required += peak[REQUIRED] > 0
         for i in range(c_cells):
-            dc = ((i + _C_FIRST + 0.5) * 2**_C_BITS * site.C_UNIT - peak[C]) / _C_SCALE_PPM
+            dc = ((i + _C_FIRST + 0.5) * 2**_C_BITS * site.C_UNIT - peak[C]) / _SCALES[mode, 0]
             dc = dc if c_cells > 1 else 0.0
             for j in range(h_cells if abs(dc) < _RADII[2] else 0):
-                dh = ((j + _H_FIRST + 0.5) * 2**_H_BITS * site.H_UNIT - peak[H]) / _H_SCALE_PPM
+                dh = ((j + _H_FIRST + 0.5) * 2**_H_BITS * site.H_UNIT - peak[H]) / _SCALES[mode, 1]
                 squared = dc**2 + (dh**2 if h_cells > 1 else 0.0)
                 if squared < _RADII[2] ** 2:
                     table[i, j, 0] = min(table[i, j, 0], np.uint64(100 * np.log1p(squared)))
@@ -69,6 +74,7 @@ def _look_up(
 ) -> np.ndarray:
     costs = np.empty(len(starts) - 1, np.float32)
     c_last, h_last = table.shape[0] - 1, table.shape[1] - 1
+    w, peaks_per_bit = _COSTS[mode], max(1, measured / 64)
     for m in range(len(costs)):
         near = nearby = far = np.uint64(0)
         distance = fewest = most = 0
@@ -89,7 +95,8 @@ def _look_up(
             else:
                 fewest += seen
                 most += (keep != 0) + (hydrogens == 2 and mode != CARBONS)
-        explained = 0.7 * _count_bits(near) + 0.8 * _count_bits(nearby) + _count_bits(far)
-        surplus = 1.0 * max(0, fewest - measured) + 1.2 * max(0, measured - most)
-        costs[m] = distance / 200 + surplus + 2.5 * measured - explained * max(1, measured / 64)
+        cost = distance / 200 + w[3] * max(0, fewest - measured) + w[4] * max(0, measured - most)
+        for radius, bits in enumerate((near, nearby, far)):
+            cost += w[radius] * (measured - _count_bits(bits) * peaks_per_bit)
+        costs[m] = cost
     return costs

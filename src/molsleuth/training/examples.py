@@ -1,26 +1,20 @@
 """Tables of structures with spectra, split and made ready for a network."""
 
-import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from molsleuth.chem.graph import Graphs, graphs_of, join, starts_of
-from molsleuth.chem.structure import MAX_HEAVY_ATOMS, parse_smiles, skeleton_of
+from molsleuth.chem.structure import MAX_HEAVY_ATOMS, given_numbers, parse_smiles, skeleton_of
 from molsleuth.errors import InputError
-from molsleuth.models.ir_grid import MEDIA, media_of, on_grid
+from molsleuth.evaluation.labelled import Row, ir_of, rows_of
+from molsleuth.models.ir_grid import MEDIA
 from molsleuth.training.recipe import Recipe
 from molsleuth.training.shift_targets import ATOM, targets_of
-
-Row = dict[str, Any]
-_OIL_MULL = re.compile(r"^(?!.*(SPLIT|FLUOROLUBE)).*(MULL|NUJOL|OIL)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,7 @@ def load_examples(recipe: Recipe, folder: Path) -> tuple[Examples, Examples, Cou
     barred = set((folder / recipe.held_out).read_text().split()) if recipe.held_out else None
     kept: dict[str, list[tuple[Graphs, np.ndarray]]] = {"train": [], "valid": []}
     skipped: Counter[str] = Counter()
-    for row in (row for path in recipe.data for row in rows_of(folder / path)):
+    for row in (row for path in recipe.data for row in rows_of(folder / path, skipped)):
         try:
             mol = parse_smiles(str(row.get("smiles") or ""))
             skeleton = row.get("skeleton") or skeleton_of(mol)
@@ -46,14 +40,11 @@ def load_examples(recipe: Recipe, folder: Path) -> tuple[Examples, Examples, Cou
                 barred is not None and (skeleton in barred or bucket % 10 < 2)
             ):
                 raise InputError("held out")
-            targets = targets_of(row) if recipe.model == "shifts" else _ir_target(row)
+            targets = _shift_targets(row) if recipe.model == "shifts" else _ir_target(row)
             if not len(targets):
                 raise InputError("no spectrum of this kind")
             if not 0 < mol.GetNumAtoms() <= MAX_HEAVY_ATOMS:
                 raise InputError("too large")
-            atoms = targets[:, ATOM] if recipe.model == "shifts" else np.empty(0)
-            if ((atoms < 0) | (atoms >= mol.GetNumAtoms())).any():
-                raise InputError("a peak is assigned to an atom that the structure does not have")
             kept[split].append((graphs_of([mol], geometry=True), targets))
         except InputError as error:
             skipped[re.sub("^'.*' is", "", str(error)).strip()] += 1
@@ -65,14 +56,6 @@ def load_examples(recipe: Recipe, folder: Path) -> tuple[Examples, Examples, Cou
     return _gather(kept["train"]), _gather(kept["valid"]), skipped
 
 
-def rows_of(path: Path) -> Iterator[Row]:
-    if path.suffix == ".parquet":
-        for batch in pq.ParquetFile(path).iter_batches(512):
-            yield from batch.to_pylist()
-    elif path.suffix == ".jsonl":
-        yield from map(json.loads, filter(str.strip, path.read_text("utf-8-sig").splitlines()))
-
-
 def _gather(pairs: list[tuple[Graphs, np.ndarray]]) -> Examples:
     graphs, targets = zip(*pairs, strict=True)
     return Examples(join(graphs), np.concatenate(targets), starts_of(map(len, targets)))
@@ -80,20 +63,19 @@ def _gather(pairs: list[tuple[Graphs, np.ndarray]]) -> Examples:
 
 def _ir_target(row: Row) -> np.ndarray:
     """[1, BINS + len(MEDIA)]: the spectrum, then 1 for each medium that it may be in."""
-    if ir := row.get("ir"):
-        x, y, phase = np.array(ir["wavenumber"]), np.array(ir["absorbance"]), ir.get("phase")
-    elif row.get("absorbance"):
-        x = np.linspace(400, 4000, len(row["absorbance"]))
-        measured = (x >= row["x_min"]) & (x <= row["x_max"])
-        x, y, phase = x[measured], np.array(row["absorbance"])[measured], row["phase"]
-    else:
+    if not (ir := ir_of(row)):
         return np.empty(0)
-    media = np.zeros(len(MEDIA), np.float32)
-    if phase == "solid" and row.get("state"):
-        media[MEDIA.index("mull" if _OIL_MULL.match(row["state"]) else "solid")] = 1
-    else:
-        media[media_of(phase if phase in MEDIA else None)] = 1
-    spectrum = on_grid(x, y)
-    if np.isfinite(spectrum).sum() < 50:
-        raise InputError("too little of the IR range")
-    return np.concatenate([spectrum, media])[None]
+    return np.concatenate([ir[0], np.isin(range(len(MEDIA)), ir[1])], dtype=np.float32)[None]
+
+
+def _shift_targets(row: Row) -> np.ndarray:
+    """With atoms numbered among the heavy ones."""
+    targets = targets_of(row)
+    assigned = np.isfinite(targets[:, ATOM])
+    if assigned.any():
+        places = {given: place for place, given in enumerate(given_numbers(row["smiles"]))}
+        try:
+            targets[assigned, ATOM] = [places[atom] for atom in targets[assigned, ATOM].tolist()]
+        except KeyError:
+            raise InputError("a peak is assigned to an atom that the structure lacks") from None
+    return targets

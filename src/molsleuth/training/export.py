@@ -16,7 +16,7 @@ from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
 from molsleuth.files import replacing
 from molsleuth.models.inputs import Molecules
-from molsleuth.models.network import FORMAT
+from molsleuth.models.network import FORMAT, Network
 from molsleuth.training.recipe import Recipe
 
 _HALF = ":half"
@@ -64,6 +64,7 @@ def export(network: nn.Module, recipe: Recipe, path: Path) -> None:
 
 def load_weights(network: nn.Module, path: Path) -> None:
     """Start a network from a model file: all of it, or its trunk if the file is the other kind."""
+    Network(path).check()
     stored = {
         tensor.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(tensor))
         for tensor in onnx.load(path).graph.initializer

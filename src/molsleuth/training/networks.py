@@ -129,4 +129,6 @@ class IrNetwork(nn.Module):
         amounts = members.to(state.dtype) @ self.groups(state).relu().square()
         groups = self.dropout(self.norm((amounts.float() + 0.1).sqrt()))
         hidden = self.dropout(silu(self.up(groups)[:, None] * self.gain + self.bias))
-        return softplus(self.bands(hidden).float() + self.direct(groups)[:, None] + self.background)
+        root = self.bands(hidden).float() + self.direct(groups)[:, None] + self.background
+        # This is softplus, whose own operator in ONNX Runtime takes as long as all the rest.
+        return torch.log(1 + root.clamp(max=60).exp())

@@ -17,8 +17,8 @@ class Recipe(Frozen):
     data: Annotated[list[Path], Field(min_length=1)]
     held_out: Path | None = None
     """Skeletons never to fit on. Naming this file also bars the fifth that the benchmarks use."""
-    start_from: Literal["bundled"] | Path | None = None
-    """A model whose weights are the start: all of them, or the trunk if it is of the other kind."""
+    start_from: Literal["bundled", "bundled shifts", "scratch"] | Path = "bundled"
+    """The weights to start with. A model of the other kind gives only its trunk."""
     width: PositiveInt = 192
     layers: PositiveInt = 6
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1

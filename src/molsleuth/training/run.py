@@ -37,10 +37,11 @@ def train(recipe: Recipe, folder: Path, output: Path, say: Callable[[str], None]
     batches = Batches(training, recipe.atoms_per_batch, recipe.seed)
     valid = Batches(validation, recipe.atoms_per_batch)
     task = (ShiftTask if recipe.model == "shifts" else IrTask)(recipe, batches)
-    if recipe.start_from:
-        bundled = BUNDLED / f"{recipe.model}.onnx"
-        start = bundled if recipe.start_from == "bundled" else folder / recipe.start_from
-        load_weights(task.network, start)
+    if isinstance(recipe.start_from, Path):
+        load_weights(task.network, folder / recipe.start_from)
+    elif recipe.start_from != "scratch":
+        kind = recipe.model if recipe.start_from == "bundled" else "shifts"
+        load_weights(task.network, BUNDLED / f"{kind}.onnx")
 
     def report(trainer: lightning.Trainer, _: object) -> None:
         errors = "  ".join(

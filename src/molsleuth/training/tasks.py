@@ -72,7 +72,8 @@ class Task(lightning.LightningModule):
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         """Muon for the hidden matrices and AdamW for the rest."""
-        inner, rest = [], []
+        inner: list[Tensor] = []
+        rest: list[Tensor] = []
         for name, weights in self.named_parameters():
             is_inner = name.endswith(("up.weight", "down.weight", "groups.weight"))
             (inner if is_inner else rest).append(weights)
@@ -84,6 +85,12 @@ class Task(lightning.LightningModule):
 
 
 class ShiftTask(Task):
+    def on_train_epoch_start(self) -> None:
+        # Dropout leaves shifts stretched by about 1% once it is off, so the run ends without it.
+        if self.current_epoch >= 0.8 * self.recipe.epochs:
+            for layer in self.network.trunk.layers:
+                layer.dropout = 0.0
+
     def compare(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The trunk's state, the network's output, and the targets on their atoms."""
         state, rest = self.describe(batch.molecules.shift_inputs())
@@ -106,7 +113,7 @@ class ShiftTask(Task):
         misses = (output[:, :3] - placed.nan_to_num()).abs()
         # The logarithm keeps a published misassignment from pulling as hard as it is wrong.
         in_carbon_ppm = misses * misses.new_tensor([1, PROTON_WEIGHT, PROTON_WEIGHT])
-        robust = 12 * torch.log1p(in_carbon_ppm / 12) * misses.new_tensor([1, 0.4, 0.4])
+        robust = 12 * torch.log1p(in_carbon_ppm / 12) * misses.new_tensor([1, 0.6, 0.6])
         expected = output[:, [3, 4, 4]]
         surprise = torch.log1p(misses.detach() / expected / 8) * 9 + expected.log()
         return ((robust + 0.05 * surprise) * known).sum() / self.recipe.atoms_per_batch

@@ -43,7 +43,7 @@ def identify(
     if found is None:
         notes = (*evidence.notes, _nothing_fits(evidence))
         return Result("identify", evidence, (), notes, versions(scorer, indexes))
-    order, scores, known = rank(scorer, found)
+    order, scores, known = rank(scorer, found, sum(index.library.size for index in indexes))
     chances = probabilities("identify", scores, known)
     shown = order[:top]
     graphs = join([graphs_at(indexes, [found.places[i]]) for i in shown])
@@ -58,15 +58,19 @@ def identify(
     return Result("identify", evidence, candidates, notes, versions(scorer, indexes))
 
 
-def rank(scorer: Scorer, found: Found) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
-    """The distinct finalists from best to worst, their scores, and the circumstances."""
+def rank(
+    scorer: Scorer, found: Found, size: int
+) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
+    """The distinct finalists from best to worst, their scores, and the circumstances.
+
+    `size` is the number of molecules in the libraries.
+    """
     scores = scorer.scores(found.tallies)
     scores += fitted.weigh("prior identify", {"log_records": 1}) * np.log(found.values("records"))
     order = np.argsort(-scores, kind="stable")
     if len(found.indexes) > 1:
         skeletons = np.array(found.values("skeleton"))[order]
         order = order[np.sort(np.unique(skeletons, return_index=True)[1])]
-    size = sum(index.library.size for index in found.indexes)
     # The larger the library, the less a good fit surprises; the fit knows sizes in this range only.
     context = {"log_library_size": np.log(np.clip(size, 3e3, 1e6) / 1e5)}
     tallies = {name: tally[order] for name, tally in found.tallies.items()}
@@ -85,4 +89,4 @@ def _nothing_fits(evidence: Evidence) -> str:
         )
     stated = [f"the mass {evidence.mw:.10g}"] if evidence.mw else []
     stated += [f"an ion at m/z {evidence.mz:.10g}"] if evidence.mz else []
-    return f"No library molecule has {' and '.join(stated)}. Leave it out to see the nearest relatives."
+    return f"No library molecule has {' and '.join(stated)}. Leave it out to see relatives."

@@ -38,7 +38,7 @@ class Prediction:
 
 
 def predict(smiles: str, *, phase: str = "atr", models: str | Path | None = None) -> Prediction:
-    """Predict 13C, 1H, HSQC and IR. E and Z are taken into account, other stereochemistry is not."""
+    """Predict 13C, 1H, HSQC and IR. Of stereochemistry, only E and Z are taken into account."""
     if phase not in get_args(Phase):
         raise InputError(f"{phase!r} is not a phase; use one of {', '.join(get_args(Phase))}")
     mol = require_organic(parse_smiles(smiles))

@@ -79,7 +79,10 @@ def read(
         sources.append(("the text", _read_typed(text, None)))
     facts = {"formula": formula, "mw": mw, "mz": mz, "adduct": adduct, "solvent": solvent}
     parts = [
-        ("the options", Contents(Evidence.from_query({k: v or None for k, v in facts.items()}), ()))
+        (
+            "the options",
+            Contents(Evidence.from_query({k: v for k, v in facts.items() if v != ""}), ()),
+        )
     ]
     parts += [(f"--{technique}", contents) for technique, contents in given.items()]
     for name, contents in sources:

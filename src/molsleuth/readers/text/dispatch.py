@@ -16,6 +16,8 @@ from molsleuth.readers.text.pasted_table import read_pasted_table
 from molsleuth.readers.text.prose import MAX_CHARACTERS, read_prose
 from molsleuth.readers.text.sections import solvent_in, split_sections
 
+_NOT_A_NUMBER = re.compile(r"(?<![\w.])(?:nan|inf(?:inity)?)(?![\w.])", re.IGNORECASE)
+
 
 def read_text(text: str, technique: Technique | None = None, name: str = "") -> Contents:
     """`technique` is what the user said it is, and `name` that of the file or sheet it is from."""
@@ -36,9 +38,24 @@ def read_text(text: str, technique: Technique | None = None, name: str = "") -> 
     text = normalise(text)
     if not text.strip():
         raise InputError("there is nothing to read; give a list of peaks or a spectrum")
+    _refuse_lost_values(text)
     is_spaced = len(text) < MAX_CHARACTERS and not _has_delimited_header(text)
     table = (is_spaced and read_pasted_table(text)) or read_table(split_rows(text), technique, name)
     return _with_surroundings(*table) if table else read_prose(text, technique)
+
+
+def _refuse_lost_values(text: str) -> None:
+    """In a bare list of shifts, NaN is a peak whose position was lost.
+
+    In a table of positions it is only an empty cell, and in a long curve a point to pass over.
+    """
+    if len(text) > 5000 or not (found := _NOT_A_NUMBER.search(text)):
+        return
+    header, _, body = text.strip().partition("\n")
+    rest = _NOT_A_NUMBER.sub("", body or header)
+    columns = max(len(re.findall(r"[^\s,;]+", line)) for line in text.split("\n"))
+    if re.fullmatch(r"[\d\s.,;/()+-]*", rest) and (columns <= 2 or not body):
+        raise InputError(f"the list holds {found[0]}, which is not a number; correct or remove it")
 
 
 def _has_delimited_header(text: str) -> bool:

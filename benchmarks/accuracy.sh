@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# The referee's figures in docs/benchmarks.md.
+#   benchmarks/accuracy.sh SHARED_FOLDER WORK_FOLDER [identify|confidence|elucidate]...
+set -euo pipefail
+referee=$1/bench/referee work=$2
+shift 2
+mkdir -p "$work"
+
+run() { # set, library, the referee's options
+  if [ ! -f "$work/$2.lib" ]; then
+    "$referee" structures "$2" >"$work/$2.smi"
+    molsleuth library build "$work/$2.smi" --output "$work/$2.lib" >&2
+  fi
+  echo "$* $("$referee" run "$1" --library "$work/$2.lib" "${@:3}")"
+}
+
+identify() {
+  for use in c13,h1,hsqc c13,h1 c13,hsqc h1,hsqc c13 hsqc h1; do
+    run nmr-all3 pool --given mw --use $use
+  done
+  run np-hsqc np-pool
+  run np-c13 np-pool
+  run np-hsqc full
+  run np-hsqc full --given mw
+  run np-hsqc full --given mw --spoil
+  run np-c13 full
+  run journal-1d full
+  run picked-hsqc full
+  run ir-gas-6-13 full --given formula
+  run ir-condensed full --given formula
+  run ir-gas-6-13 full
+  run ir-condensed full
+}
+
+confidence() {
+  for set in np-hsqc np-c13; do
+    run $set half --given mw
+    run $set half
+  done
+}
+
+elucidate() {
+  for set in ir-gas-6-13 ir-gas-5-35 ir-condensed journal-1d; do
+    run $set novel --task elucidate --given formula
+  done
+  run nmr-all3 novel --task elucidate --given formula --use c13,h1
+}
+
+for part in ${@:-identify confidence elucidate}; do "$part"; done

@@ -1,0 +1,43 @@
+"""How often `verify` calls the true structure consistent, and how often its nearest isomer.
+
+python benchmarks/verdicts.py SHARED_FOLDER FULL.lib
+"""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+
+from decoys import nearest_isomer
+from valid_cases import bench_cases, evidence_of
+
+import molsleuth
+from molsleuth.library.installed import open_libraries
+from molsleuth.progress import in_threads
+
+
+def main(folder, full):
+    (library,) = open_libraries(full)
+
+    def verdicts(case):
+        evidence = evidence_of(case, ["c13"])
+        proposed = {"true": case["smiles"], "nearest isomer": nearest_isomer(case, library)}
+        return [(kind, verdict(smiles, evidence)) for kind, smiles in proposed.items() if smiles]
+
+    cases = bench_cases(folder, "np-c13", "cases")
+    counts = Counter(pair for pairs in in_threads(verdicts, cases) for pair in pairs)
+    for (kind, found), count in sorted(counts.items()):
+        total = sum(n for (other, _), n in counts.items() if other == kind)
+        print(f"{kind:<15} {found:<13} {count / total:6.1%} of {total}")
+
+
+def verdict(smiles, evidence):
+    try:
+        return molsleuth.verify(smiles, evidence).candidates[0].verdict
+    except molsleuth.InputError:
+        return "refused"
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

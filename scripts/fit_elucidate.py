@@ -1,0 +1,69 @@
+"""Fit the probabilities of `elucidate`, on validation spectra whose answers are in no library.
+
+python scripts/fit_elucidate.py SHARED_FOLDER NOVEL.lib
+"""
+
+import sys
+from pathlib import Path
+
+from valid_cases import bench_cases, evidence_of
+
+from molsleuth.chem.feasibility import require_feasible
+from molsleuth.chem.formula import Formula
+from molsleuth.errors import InputError
+from molsleuth.library.installed import open_indexes
+from molsleuth.models.predictors import load_predictors
+from molsleuth.progress import in_threads
+from molsleuth.propose.seeds import KnownIsomers
+from molsleuth.propose.walk import MOST_HEAVY_ATOMS, best_distinct
+from molsleuth.score.scorer import Scorer
+from molsleuth.workflows.elucidate import WEIGHED, explore
+
+# The set, every how many of its cases, and the spectra that are used.
+PLAN = [
+    ("ir-gas-6-13", 2, ["ir"]),
+    ("ir-gas-5-35", 7, ["ir"]),
+    ("ir-condensed", 5, ["ir"]),
+    ("ir-condensed", 23, ["ir_bands"]),
+    ("journal-1d", 1, ["c13", "h1"]),
+    ("nmr-all3", 7, ["c13", "h1"]),
+    ("nmr-all3", 11, ["c13"]),
+    ("nmr-all3", 13, ["h1"]),
+    ("nmr-all3", 17, ["hsqc"]),
+    ("nmr-all3", 19, ["c13", "h1", "hsqc"]),
+    ("np-c13", 15, ["c13"]),
+    ("np-hsqc", 8, ["hsqc"]),
+]
+
+
+def main(folder, library):
+    predictors = load_predictors()
+    indexes = open_indexes(library, predictors)
+
+    def sample(job):
+        case, use = job
+        scorer, formula = Scorer(evidence_of(case, use), predictors), Formula.parse(case["formula"])
+        known = KnownIsomers(indexes, formula)
+        pool = explore(scorer, indexes, known, formula, effort=1, seed=0)
+        found = best_distinct(pool, known, WEIGHED)
+        keys = [entry.skeleton for _, entry, _ in found]
+        rank = keys.index(case["skeleton"]) if case["skeleton"] in keys else None
+        return found and (*pool.weigh(scorer, [number for number, _, _ in found]), rank, 1.0)
+
+    jobs = [(case, use) for name, step, use in PLAN for case in bench_cases(folder, name)[::step]]
+    jobs = [job for job in jobs if is_searchable(job[0]["formula"])]
+    from logit import fit_confidence
+
+    fit_confidence("elucidate", list(filter(None, in_threads(sample, jobs))))
+
+
+def is_searchable(text):
+    try:
+        require_feasible(formula := Formula.parse(text))
+    except InputError:
+        return False
+    return formula.heavy_atoms <= MOST_HEAVY_ATOMS
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Spectra of known structures, and how well the models predict them."""

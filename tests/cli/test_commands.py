@@ -1,0 +1,122 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from molsleuth.cli import main
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["molsleuth", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+def test_identify_prints_a_table_or_json(run, small_library):
+    arguments = "identify", "--c13", "171.1, 60.4, 21.0, 14.2", "--library", small_library
+    status, out, _ = run(*arguments)
+    assert status == 0
+    assert "ethyl acetate" in out
+    result = json.loads(run(*arguments, "--json", "--top", 2)[1])
+    assert result["candidates"][0]["smiles"] == "CCOC(C)=O"
+    assert len(result["candidates"]) == 2
+
+
+def test_a_batch_keeps_its_order_and_goes_on_past_bad_queries(
+    run, small_library, spectra, tmp_path
+):
+    queries = [{"id": name} | query for name, query in spectra.items()]
+    lines = [
+        *map(json.dumps, queries),
+        "",
+        '{"id": "typo", "c13": [1285]}',
+        "{oops",
+        json.dumps(queries[0]),
+    ]
+    (batch := tmp_path / "queries.jsonl").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    status, out, _ = run("identify", "--batch", batch, "--library", small_library, "--json")
+    results = [json.loads(line) for line in out.splitlines()]
+    assert status == 1
+    assert [result["id"] for result in results] == [*spectra, "typo", None, "ethyl acetate"]
+    assert [result["candidates"][0]["name"] for result in results[:3]] == list(spectra)
+    assert "1285" in results[3]["error"]
+
+
+def test_a_folder_of_samples_is_a_batch(run, small_library, spectra, tmp_path):
+    for name, query in spectra.items():
+        (tmp_path / f"{name}.csv").write_text("13C\n" + "\n".join(map(str, query["c13"])))
+    status, out, _ = run(
+        "identify", "--batch", tmp_path, "--library", small_library, "--csv", "--top", 1
+    )
+    assert status == 0
+    rows = list(csv.DictReader(out.splitlines()))
+    assert [(row["id"], row["name"]) for row in rows] == [(name, name) for name in sorted(spectra)]
+
+
+def test_predict_takes_a_batch(run, tmp_path):
+    (batch := tmp_path / "some.smi").write_text("CCO ethanol\nC1CC\n")
+    status, out, _ = run("predict", "--batch", batch, "--json")
+    good, bad = map(json.loads, out.splitlines())
+    assert (status, good["smiles"], len(good["c13"]), bad["id"]) == (1, "CCO", 2, "C1CC")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["identify"],
+        ["identify", "--c13", "20.1, 1285"],
+        ["identify", "--c13", "20.1, nan", "--mw", "30"],
+        ["identify", "--c13", "20.1", "--formula", "c2h6"],
+        ["identify", "--c13", "20.1", "--mw", "nan"],
+        ["identify", "--c13", "20.1", "--mw", "0"],
+        ["identify", "--c13", "20.1", "--library", "absent.lib"],
+        ["identify", "--c13", "20.1", "--models", "absent"],
+        ["identify", "--top", "0"],
+        ["identify", "--batch", "absent.jsonl"],
+        ["identify", "absent.csv"],
+        ["elucidate", "--c13", "20.1"],
+        ["predict", "C1CC"],
+        ["library", "build", "absent.smi", "--output", "x.lib"],
+        ["library", "remove", "bundled"],
+        ["train", "absent.toml"],
+    ],
+    ids=" ".join,
+)
+def test_bad_input_is_one_line_and_status_2(run, arguments):
+    status, out, err = run(*arguments)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+
+
+def test_an_added_library_is_searched_until_it_is_removed(run, tmp_path):
+    (source := tmp_path / "ours.smi").write_text("FC(F)(F)C(Br)(I)C#CCO LAB-17\n")
+    query = (
+        "identify",
+        "--c13",
+        "121.0, 88.0, 79.0, 51.0, 20.0",
+        "--formula",
+        "C5H3BrF3IO",
+        "--json",
+    )
+    assert run("library", "add", source)[0] == 0
+    assert "ours" in run("library", "list")[1]
+    assert json.loads(run(*query)[1])["candidates"][0]["name"] == "LAB-17"
+    assert run("library", "add", source)[0] == 2
+    assert run("library", "remove", "ours")[0] == 0
+    assert json.loads(run(*query)[1])["candidates"] == []
+
+
+def test_help_needs_no_heavy_library_and_the_verbs_no_torch():
+    code = (
+        "import sys, molsleuth, molsleuth.cli\n"
+        "assert not {'rdkit', 'numba', 'numpy'} & set(sys.modules)\n"
+        "molsleuth.identify, molsleuth.elucidate, molsleuth.verify, molsleuth.predict('CCO')\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
