@@ -47,9 +47,8 @@ def main(folder, library, step=1):
             return keys.index(skeleton) + 1 if skeleton in keys else 99
 
         ranks = np.array(list(in_threads(rank, both)))
-        print(
-            f"{' + '.join(use):<9} top-1 {np.mean(ranks == 1):.1%}  top-10 {np.mean(ranks <= 10):.1%}  of {len(ranks)}"
-        )
+        first, tenth = np.mean(ranks == 1), np.mean(ranks <= 10)
+        print(f"{' + '.join(use):<9} top-1 {first:.1%}  top-10 {tenth:.1%}  of {len(ranks)}")
 
 
 if __name__ == "__main__":

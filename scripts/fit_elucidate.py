@@ -6,6 +6,7 @@ python scripts/fit_elucidate.py SHARED_FOLDER NOVEL.lib
 import sys
 from pathlib import Path
 
+from logit import fit_confidence
 from valid_cases import bench_cases, evidence_of
 
 from molsleuth.chem.feasibility import require_feasible
@@ -21,18 +22,14 @@ from molsleuth.workflows.elucidate import WEIGHED, explore
 
 # The set, every how many of its cases, and the spectra that are used.
 PLAN = [
-    ("ir-gas-6-13", 2, ["ir"]),
-    ("ir-gas-5-35", 7, ["ir"]),
-    ("ir-condensed", 5, ["ir"]),
-    ("ir-condensed", 23, ["ir_bands"]),
-    ("journal-1d", 1, ["c13", "h1"]),
-    ("nmr-all3", 7, ["c13", "h1"]),
-    ("nmr-all3", 11, ["c13"]),
-    ("nmr-all3", 13, ["h1"]),
-    ("nmr-all3", 17, ["hsqc"]),
-    ("nmr-all3", 19, ["c13", "h1", "hsqc"]),
-    ("np-c13", 15, ["c13"]),
-    ("np-hsqc", 8, ["hsqc"]),
+    ("ir-gas-6-13", 3, ["ir"]),
+    ("ir-condensed", 15, ["ir"]),
+    ("ir-condensed", 67, ["ir_bands"]),
+    ("journal-1d", 8, ["c13", "h1"]),
+    ("nmr-all3", 37, ["c13", "h1"]),
+    ("nmr-all3", 41, ["c13"]),
+    ("nmr-all3", 53, ["h1"]),
+    ("nmr-all3", 59, ["hsqc"]),
 ]
 
 
@@ -52,8 +49,6 @@ def main(folder, library):
 
     jobs = [(case, use) for name, step, use in PLAN for case in bench_cases(folder, name)[::step]]
     jobs = [job for job in jobs if is_searchable(job[0]["formula"])]
-    from logit import fit_confidence
-
     fit_confidence("elucidate", list(filter(None, in_threads(sample, jobs))))
 
 

@@ -19,6 +19,7 @@ from molsleuth.library.installed import BUNDLED_LIBRARY, open_indexes, open_libr
 from molsleuth.models.predictors import load_predictors
 from molsleuth.progress import in_threads
 from molsleuth.propose.search import allowed_rows, search
+from molsleuth.propose.walk import challenge
 from molsleuth.score import fitted, matching, nmr
 from molsleuth.score.explain import explain
 from molsleuth.score.scorer import Predicted, Scorer
@@ -124,12 +125,16 @@ def fit_matches(searched, predictors):
             )
 
 
-def sample(query, found, scorer, kept, size, count):
+def sample(query, found, scorer, challenges, kept, size, count):
     """The ranking that a library of `size` molecules would give, if it had only `kept` of these."""
     places = [place for place, keep in zip(found.places, kept, strict=True) if keep]
     part = replace(found, places=places, tallies={k: v[kept] for k, v in found.tallies.items()})
     order, scores, circumstances = rank(scorer, part, size)
     keys = np.array(part.values("skeleton"))[order].tolist()
+    if circumstances["mass_known"]:
+        if keys[0] not in challenges:
+            challenges[keys[0]] = challenge(scorer, part.entry(order[0]))[0]
+        circumstances |= challenges[keys[0]]
     return scores, circumstances, keys.index(query.answer) if query.answer in keys else None, count
 
 
@@ -139,8 +144,10 @@ def fit_probabilities(searched, pooled, predictors):
     listed = {
         key for s in range(len(bundled.shards)) for key in bundled.column(s, "skeleton").to_pylist()
     }
-    samples = []
-    for number, (query, found) in enumerate(searched + pooled):
+
+    def samples(numbered):
+        number, (query, found) = numbered
+        challenges = {}
         scorer, keys = Scorer(query.evidence, predictors), np.array(found.values("skeleton"))
         if found.predicted.sites:
             found = replace(found, tallies=scorer.tallies(found.predicted))
@@ -148,12 +155,14 @@ def fit_probabilities(searched, pooled, predictors):
         libraries = [(keys != "", size, 0.5), (keys != query.answer, size, 0.5)]
         if number < len(searched):
             libraries.append((np.array([key in listed for key in keys]), bundled.size, 0.5))
-        samples += [
-            sample(query, found, scorer, kept, n, share * query.count)
+        return [
+            sample(query, found, scorer, challenges, kept, n, share * query.count)
             for kept, n, share in libraries
             if kept.any()
         ]
-    fit_confidence("identify", samples)
+
+    groups = in_threads(samples, enumerate(searched + pooled))
+    fit_confidence("identify", [one for group in groups for one in group])
 
 
 def main(folder, full, pool):

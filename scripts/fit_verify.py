@@ -1,6 +1,6 @@
 """Fit the probability behind `verify`'s verdicts: true structures against their nearest isomers.
 
-python scripts/fit_verify.py SHARED_FOLDER FULL.lib
+python scripts/fit_verify.py SHARED_FOLDER FULL.lib HALF.lib
 """
 
 import sys
@@ -14,7 +14,7 @@ from valid_cases import NMR, bench_cases, evidence_of
 
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.library.entries import entry_of
-from molsleuth.library.installed import BUNDLED_LIBRARY, open_indexes, open_libraries
+from molsleuth.library.installed import open_indexes, open_libraries
 from molsleuth.models.predictors import load_predictors
 from molsleuth.progress import in_threads
 from molsleuth.score.scorer import Scorer
@@ -22,20 +22,20 @@ from molsleuth.workflows.verify import put_on_trial
 
 # The set, every how many of its cases, and the spectra that are used.
 PLAN = [
-    ("np-c13", 2, ["c13"]),
-    ("np-hsqc", 2, ["hsqc"]),
-    ("journal-1d", 1, ["c13", "h1"]),
-    ("nmr-all3", 7, ["h1"]),
-    ("nmr-all3", 11, NMR),
-    ("ir-gas-6-13", 6, ["ir"]),
-    ("ir-condensed", 6, ["ir"]),
-    ("ir-condensed", 11, ["ir_bands"]),
+    ("np-c13", 5, ["c13"]),
+    ("np-hsqc", 6, ["hsqc"]),
+    ("journal-1d", 3, ["c13", "h1"]),
+    ("nmr-all3", 23, ["h1"]),
+    ("nmr-all3", 29, NMR),
+    ("ir-gas-6-13", 17, ["ir"]),
+    ("ir-condensed", 19, ["ir"]),
+    ("ir-condensed", 41, ["ir_bands"]),
 ]
 
 
-def main(folder, full):
+def main(folder, full, half):
     predictors, (everything,) = load_predictors(), open_libraries(full)
-    indexes = open_indexes(BUNDLED_LIBRARY, predictors)
+    indexes = open_indexes(half, predictors)
     cases = [(case, use) for name, step, use in PLAN for case in bench_cases(folder, name)[::step]]
 
     def pair(numbered):

@@ -71,7 +71,7 @@ def fit_confidence(task, samples):
     absent = torch.tensor([rank is None for rank in ranks])
     ranks = torch.tensor([rank or 0 for rank in ranks])
     # Sharpness may not depend on the leads, which it multiplies.
-    sharpens = torch.tensor([not name.startswith("lead") for name in names])
+    sharpens = torch.tensor(["lead" not in name for name in names])
 
     def loss(weights):
         sharpness = (table @ (weights[0] * sharpens)).clamp(-3, 1).exp()

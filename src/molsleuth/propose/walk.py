@@ -24,22 +24,12 @@ from molsleuth.score.confidence import circumstances
 from molsleuth.score.scorer import Scorer, Tallies
 
 MOST_HEAVY_ATOMS = 60
-
-import json
-import os
-
-P = dict(
-    moves=70,
-    splices=30,
-    drafted=18,
-    scored=14,
-    parents=6,
-    noise=1.5,
-    tire=1.0,
-    heat=1.5,
-    draftw=1.0,
-    pw=0,
-) | json.loads(os.environ.get("WALK", "{}"))
+# In each round: the isomers made by moves and from pieces, and those drafted, for each heavy atom;
+# then how many structures are parents, and how many are scored.
+_MOVED, _PIECED, _DRAFTED = 60, 30, 14
+_PARENTS, _SCORED = 10, 12
+# Noise, in units of score, so that a parent or an isomer that looks worse still gets its turn.
+_PARENT_LUCK, _ISOMER_LUCK = 2.5, 1.5
 
 
 @dataclass
@@ -65,7 +55,7 @@ class Walk:
         self.scorer, self.formula, self.size = scorer, formula, formula.heavy_atoms
         self.rng, self.prior = np.random.default_rng(seed), bundled_prior()
         shares = {match.name: 1 / len(scorer.matches) for match in scorer.matches}
-        self.prior_weight = P["pw"] or fitted.weigh("prior elucidate", shares)
+        self.prior_weight = fitted.weigh("prior elucidate", shares)
         self.donors = join([relatives, stock()])
         self.donor_weights = np.r_[1 / (5 + np.arange(relatives.size)), np.full(stock().size, 0.01)]
         self.pool = Pool(graphs_of([]), np.zeros(0), {})
@@ -84,24 +74,25 @@ class Walk:
 
     def piece_together(self) -> None:
         splicer = Splicer(self.donors, self.formula)
-        self._sieve(splicer.isomers(self.donor_weights, 8 * P["splices"] * self.size, self.rng), 3)
+        self._sieve(splicer.isomers(self.donor_weights, 8 * _PIECED * self.size, self.rng), 3)
 
     def step(self) -> None:
         if not self.pool.graphs.size:
             self.piece_together()
             return
         # A structure's appeal fades as its neighbours get known, which leads out of dead ends.
-        luck = P["heat"] * self.rng.gumbel(size=len(self._visits))
-        chosen = np.argsort(P["tire"] * self._visits**2 - self.pool.scores - luck)[: P["parents"]]
+        luck = _PARENT_LUCK * self.rng.gumbel(size=len(self._visits))
+        chosen = np.argsort(self._visits**2 - self.pool.scores - luck)[:_PARENTS]
         self._visits[chosen] += 1
         parents = self.pool.graphs.take(chosen)
-        draws = self.rng.integers(parents.size, size=P["moves"] * self.size)
+        draws = self.rng.integers(parents.size, size=_MOVED * self.size)
+        moved = neighbours_of(parents, draws, self.rng)
         weights = np.r_[
             np.full(parents.size, self.donor_weights.sum() / parents.size), self.donor_weights
         ]
         splicer = Splicer(join([parents, self.donors]), self.formula)
-        pieced = splicer.isomers(weights, P["splices"] * self.size, self.rng)
-        self._sieve(join([neighbours_of(parents, draws, self.rng), pieced]), 1)
+        pieced = splicer.isomers(weights, _PIECED * self.size, self.rng)
+        self._sieve(join([moved, pieced]), 1)
 
     def _sieve(self, graphs: Graphs, breadth: int) -> None:
         if not graphs.size:
@@ -113,16 +104,12 @@ class Walk:
         fresh = fresh[found.absurd[fresh] <= self._fewest_absurd]
         if not len(fresh):
             return
-        luck = P["noise"] * self.rng.gumbel(size=len(fresh))
-        fresh = fresh[
-            np.argsort(-found.log_prior[fresh] - luck)[: breadth * P["drafted"] * self.size]
-        ]
+        luck = _ISOMER_LUCK * self.rng.gumbel(size=len(fresh))
+        fresh = fresh[np.argsort(-found.log_prior[fresh] - luck)[: breadth * _DRAFTED * self.size]]
         self._seen.update(found.keys[fresh].tolist())
         graphs, priors = graphs.take(fresh), found.log_prior[fresh]
         drafts = self.scorer.scores(self.scorer.tallies(self.scorer.draft(graphs), passes=1))
-        best = np.argsort(-(drafts * P["draftw"] + self.prior_weight * priors))[
-            : breadth * P["scored"]
-        ]
+        best = np.argsort(-(drafts + self.prior_weight * priors))[: breadth * _SCORED]
         self._score(graphs.take(best), priors[best])
 
     def _score(self, graphs: Graphs, priors: np.ndarray) -> None:
@@ -149,3 +136,22 @@ def best_distinct(
         if len(found) == count:
             break
     return list(found.values())
+
+
+def challenge(scorer: Scorer, entry: Entry) -> tuple[dict[str, float], str | None]:
+    """How far the best of a structure's close isomers outscores it, and that isomer if it does.
+
+    The answer is seldom beaten by its neighbours; a mere relative of the answer often is.
+    """
+    formula = Formula.parse(entry.formula)
+    if formula.heavy_atoms > MOST_HEAVY_ATOMS:
+        return {}, None
+    walk = Walk(scorer, formula, graphs_of([]), seed=0)
+    walk.add(graphs_of([parse_smiles(entry.smiles)]))
+    walk.step()
+    pool = walk.pool
+    leads = {"rival_lead": pool.scores, "rival_lead_in_fit": scorer.scores(pool.tallies)}
+    facts = {k: np.arcsinh((v[1:].max(initial=v[0] - 20) - v[0]) / 2) for k, v in leads.items()}
+    (number, best, _), *_ = best_distinct(pool, KnownIsomers([], formula), 1) or [(0, entry, None)]
+    is_better = best.skeleton != entry.skeleton and pool.scores[number] > pool.scores[0] + 2
+    return facts | {"challenged": 1.0}, best.smiles if is_better else None

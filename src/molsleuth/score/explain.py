@@ -30,7 +30,7 @@ class Assignment:
     measured: tuple[float, ...] | None
     """ppm: one shift, or for HSQC those of 13C and 1H."""
     atoms: tuple[int, ...] = ()
-    """Equivalent atoms, numbered as in the candidate's SMILES; for a proton, the atom bearing it."""
+    """Equivalent atoms, numbered as in the candidate's SMILES; for a proton, its bearer."""
     predicted: tuple[float, ...] | None = None
     deviation: float | None = None
     """The distance in expected errors, after the reference offset."""

@@ -85,8 +85,10 @@ def explore(
     walk = Walk(scorer, formula, relatives(scorer, indexes, formula), seed)
     walk.add(known.best(scorer))
     walk.piece_together()
-    # Larger molecules are more moves away from where the walk starts.
-    rounds = max(1, round(effort * np.clip(formula.heavy_atoms, 8, 28)))
+    # Larger molecules are more moves away from where the walk starts. With IR alone that is seldom
+    # what limits the result, but NMR can tell the answer if only the walk gets there.
+    size = min(max(formula.heavy_atoms, 8), 30)
+    rounds = max(1, round(effort * size * (max(1, size / 14) if scorer.nmr else 1)))
     for done in range(rounds):
         walk.step()
         report(f"Walking over the isomers of {formula}", done + 1, rounds)

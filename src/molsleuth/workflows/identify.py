@@ -12,6 +12,7 @@ from molsleuth.library.index import Index
 from molsleuth.library.installed import Libraries, open_indexes
 from molsleuth.models.predictors import load_predictors
 from molsleuth.propose.search import Found, allowed_rows, graphs_at, search
+from molsleuth.propose.walk import challenge
 from molsleuth.score import fitted
 from molsleuth.score.confidence import circumstances, probabilities
 from molsleuth.score.explain import explain
@@ -44,7 +45,9 @@ def identify(
         notes = (*evidence.notes, _nothing_fits(evidence))
         return Result("identify", evidence, (), notes, versions(scorer, indexes))
     order, scores, known = rank(scorer, found, sum(index.library.size for index in indexes))
-    chances = probabilities("identify", scores, known)
+    # With a mass the search itself takes no time, which leaves some for this.
+    rivalry, rival = challenge(scorer, found.entry(order[0])) if known["mass_known"] else ({}, None)
+    chances = probabilities("identify", scores, known | rivalry)
     shown = order[:top]
     graphs = join([graphs_at(indexes, [found.places[i]]) for i in shown])
     fits = explain(scorer, graphs, found.predicted.take(shown))
@@ -55,6 +58,8 @@ def identify(
         for i, chance, score, fit in zip(shown, chances, scores, fits, strict=False)
     )
     notes = (*evidence.notes, *advise("identify", scorer, candidates, 1 - chances.sum()))
+    if rival and chances[0] < 0.5:
+        notes += (f"An isomer of the first candidate fits better: {rival} (see `elucidate`).",)
     return Result("identify", evidence, candidates, notes, versions(scorer, indexes))
 
 
