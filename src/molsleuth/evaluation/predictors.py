@@ -55,8 +55,8 @@ def measure(table: Path, split: str | None, models: Path | None) -> list[dict[st
 def _shift_errors(row: Row, prediction: Prediction) -> dict[str, list[float]]:
     """Atom by atom, as assigned. The two protons of a CH2 are compared in order of shift."""
     carbons = {peak["atom"]: peak["shift"] for peak in prediction.c13}
-    ours: dict[int, list[float]] = defaultdict(list)
-    theirs: dict[int, list[float]] = defaultdict(list)
+    ours: dict[int | None, list[float]] = defaultdict(list)
+    theirs: dict[int | None, list[float]] = defaultdict(list)
     for peaks, by_atom in ((prediction.h1, ours), (row.get("h1") or (), theirs)):
         for peak in peaks:
             by_atom[peak.get("atom")].append(peak["shift"])
