@@ -1,6 +1,6 @@
 """How often `verify` calls the true structure consistent, and how often its nearest isomer.
 
-python benchmarks/verdicts.py SHARED_FOLDER FULL.lib
+python benchmarks/verdicts.py SHARED_FOLDER FULL.lib [EVERY_NTH]
 """
 
 import sys
@@ -17,27 +17,29 @@ from molsleuth.library.installed import open_libraries
 from molsleuth.progress import in_threads
 
 
-def main(folder, full):
+def main(folder, full, step=1):
     (library,) = open_libraries(full)
 
     def verdicts(case):
         evidence = evidence_of(case, ["c13"])
         proposed = {"true": case["smiles"], "nearest isomer": nearest_isomer(case, library)}
-        return [(kind, verdict(smiles, evidence)) for kind, smiles in proposed.items() if smiles]
+        return [
+            (kind, verdict(smiles, evidence, full)) for kind, smiles in proposed.items() if smiles
+        ]
 
-    cases = bench_cases(folder, "np-c13", "cases")
+    cases = bench_cases(Path(folder), "np-c13", "cases")[:: int(step)]
     counts = Counter(pair for pairs in in_threads(verdicts, cases) for pair in pairs)
     for (kind, found), count in sorted(counts.items()):
         total = sum(n for (other, _), n in counts.items() if other == kind)
         print(f"{kind:<15} {found:<13} {count / total:6.1%} of {total}")
 
 
-def verdict(smiles, evidence):
+def verdict(smiles, evidence, library):
     try:
-        return molsleuth.verify(smiles, evidence).candidates[0].verdict
+        return molsleuth.verify(smiles, evidence, library=library).candidates[0].verdict
     except molsleuth.InputError:
         return "refused"
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -28,7 +28,7 @@ from molsleuth.workflows.advice import advise
 from molsleuth.workflows.request import Sample, evidence_of, versions
 from molsleuth.workflows.results import Candidate, Result, Verdict
 
-CONSISTENT_FROM, DOUBTFUL_FROM = 0.5, 0.1
+CONSISTENT_FROM, DOUBTFUL_FROM = 0.3, 0.1
 MOST_STRUCTURES = 50
 _ROUNDS, _RIVALS_SHOWN, _AS_WELL = 3, 3, 1.0
 
