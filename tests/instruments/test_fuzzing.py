@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 
+import brukeropus  # noqa: F401  Compiling it warns, and the tests below turn warnings into errors.
 import pytest
 
 from molsleuth.errors import InputError
