@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The referee's figures in docs/benchmarks.md.
-#   benchmarks/accuracy.sh SHARED_FOLDER WORK_FOLDER [identify|confidence|elucidate]...
+#   benchmarks/accuracy.sh SHARED_FOLDER WORK_FOLDER [identify|confidence|elucidate|methods]...
 set -euo pipefail
 referee=$1/bench/referee work=$2
 shift 2
@@ -46,4 +46,13 @@ elucidate() {
   run nmr-all3 novel --task elucidate --given formula --use c13,h1
 }
 
-for part in ${@:-identify confidence elucidate}; do "$part"; done
+methods() {
+  run nmr-all3 pool --given mw -- --method spectre
+  run np-c13 np-pool --given mw -- --method spectre
+  run np-hsqc np-pool --given mw -- --method spectre
+  for set in ir-gas-6-13 ir-gas-5-35 ir-condensed; do
+    run $set novel --task elucidate --given formula -- --method transformer
+  done
+}
+
+for part in ${@:-identify confidence elucidate methods}; do "$part"; done

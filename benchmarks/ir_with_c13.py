@@ -1,6 +1,8 @@
 """Whether IR and 13C together beat either alone, on the test molecules that have both.
 
-python benchmarks/ir_with_c13.py SHARED_FOLDER NOVEL.lib [EVERY_NTH]
+python benchmarks/ir_with_c13.py SHARED_FOLDER identify|elucidate LIBRARY [EVERY_NTH]
+
+Only `elucidate` is given the formula.
 """
 
 import sys
@@ -31,16 +33,15 @@ def cases(folder):
             yield skeleton, {"formula": row["formula"], "c13": carbons[skeleton], "ir": ir}
 
 
-def main(folder, library, step=1):
+def main(folder, task, library, step=1):
     both = list(cases(Path(folder)))[:: int(step)]
     for use in (["ir"], ["c13"], ["ir", "c13"]):
 
         def rank(case, use=use):
             skeleton, query = case
             try:
-                result = molsleuth.elucidate(
-                    {k: query[k] for k in ("formula", *use)}, library=library
-                )
+                fields = (*use, "formula") if task == "elucidate" else use
+                result = getattr(molsleuth, task)({k: query[k] for k in fields}, library=library)
             except molsleuth.InputError:
                 return 99
             keys = [candidate.entry.skeleton for candidate in result.candidates]

@@ -16,14 +16,18 @@ from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles, require_organic
 from molsleuth.errors import InputError
 from molsleuth.library.installed import BUNDLED_LIBRARY, open_indexes, open_libraries
+from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.progress import in_threads
-from molsleuth.propose.search import allowed_rows, search
+from molsleuth.propose.allowed import allowed_rows
+from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.propose.search import search
 from molsleuth.propose.walk import challenge
 from molsleuth.score import fitted, matching, nmr
+from molsleuth.score.confidence import by_technique
 from molsleuth.score.explain import explain
 from molsleuth.score.scorer import Predicted, Scorer
-from molsleuth.workflows.identify import rank
+from molsleuth.workflows.ranking import by_matching
 
 HSQC_SOURCES = ("deepsat_literature_hsqc", "deepsat_measured_hsqc", "2dnmrgym_hsqc")
 
@@ -125,17 +129,18 @@ def fit_matches(searched, predictors):
             )
 
 
-def sample(query, found, scorer, challenges, kept, size, count):
+def sample(query, found, guide, scorer, challenges, kept, size, count):
     """The ranking that a library of `size` molecules would give, if it had only `kept` of these."""
     places = [place for place, keep in zip(found.places, kept, strict=True) if keep]
     part = replace(found, places=places, tallies={k: v[kept] for k, v in found.tallies.items()})
-    order, scores, circumstances = rank(scorer, part, size)
+    order, scores, circumstances = by_matching(scorer, part, guide, IrTransformer(), size)
     keys = np.array(part.values("skeleton"))[order].tolist()
     if circumstances["mass_known"]:
         if keys[0] not in challenges:
             challenges[keys[0]] = challenge(scorer, part.entry(order[0]))[0]
         circumstances |= challenges[keys[0]]
-    return scores, circumstances, keys.index(query.answer) if query.answer in keys else None, count
+    rank = keys.index(query.answer) if query.answer in keys else None
+    return scores, circumstances, rank, count
 
 
 def fit_probabilities(searched, pooled, predictors):
@@ -147,7 +152,7 @@ def fit_probabilities(searched, pooled, predictors):
 
     def samples(numbered):
         number, (query, found) = numbered
-        challenges = {}
+        challenges, guide = {}, FingerprintSearch.if_able(query.evidence, None)
         scorer, keys = Scorer(query.evidence, predictors), np.array(found.values("skeleton"))
         if found.predicted.sites:
             found = replace(found, tallies=scorer.tallies(found.predicted))
@@ -156,13 +161,19 @@ def fit_probabilities(searched, pooled, predictors):
         if number < len(searched):
             libraries.append((np.array([key in listed for key in keys]), bundled.size, 0.5))
         return [
-            sample(query, found, scorer, challenges, kept, n, share * query.count)
+            sample(query, found, guide, scorer, challenges, kept, n, share * query.count)
             for kept, n, share in libraries
             if kept.any()
         ]
 
     groups = in_threads(samples, enumerate(searched + pooled))
-    fit_confidence("identify", [one for group in groups for one in group])
+    fit_confidences([one for group in groups for one in group])
+
+
+def fit_confidences(samples):
+    fit_confidence("identify", samples)
+    blind = [(s, by_technique(c), rank, n) for s, c, rank, n in samples if not c["mass_known"]]
+    fit_confidence("identify without mass", blind)
 
 
 def main(folder, full, pool):

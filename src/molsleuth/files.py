@@ -1,5 +1,6 @@
 """Where molsleuth keeps things, and how it writes them."""
 
+import glob
 import os
 import uuid
 from collections.abc import Iterator
@@ -32,3 +33,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait to be the only writer of this file. The system frees the lock of a killed process."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock"), is_singleton=True):
+        for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}.partial"):
+            left_by_a_kill.unlink()
+        yield

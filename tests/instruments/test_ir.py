@@ -22,6 +22,37 @@ def test_any_units_give_the_same_curve(x, x_unit, y, y_unit):
         assert ir.absorbance == pytest.approx(IR_Y[::-1])
 
 
+def thick_sample(scatter):
+    """The absorbance of a pellet with too much sample: crowded bands on a rising baseline."""
+    x = np.linspace(500, 4000, 1751)
+    centres = [*range(760, 1760, 70), 2860, 2940, 3050]
+    bands = sum((1 + at % 3) / (1 + ((x - at) / 14) ** 2) for at in centres)
+    return x, bands + 2 * np.exp(-(((x - 3300) / 250) ** 2)) + scatter * (x - 500) / 3500
+
+
+@pytest.mark.parametrize(("scale", "unit"), [(1, None), (100, None), (100, "%T")])
+@pytest.mark.parametrize("scatter", [1, 2])
+def test_a_very_dark_transmittance_curve_is_not_taken_for_absorbance(scatter, scale, unit):
+    x, absorbance = thick_sample(scatter)
+    contents = ir_contents(x, scale * 10**-absorbance, x_unit=None, y_unit=unit, phase=None)
+    assert contents.evidence.ir.absorbance == pytest.approx(np.minimum(absorbance, 3))
+
+
+def test_a_curve_too_dark_to_tell_needs_its_label():
+    x, absorbance = thick_sample(3)
+    with pytest.raises(InputError, match="label them"):
+        ir_contents(x, 10**-absorbance, x_unit=None, y_unit=None, phase=None)
+    labelled = ir_contents(x, 10**-absorbance, x_unit=None, y_unit="T", phase=None)
+    assert labelled.evidence.ir.absorbance == pytest.approx(np.minimum(absorbance, 3))
+
+
+@pytest.mark.parametrize("scatter", [0, 1])
+def test_the_same_sample_as_absorbance_stays_as_it_is(scatter):
+    x, absorbance = thick_sample(scatter)
+    contents = ir_contents(x, absorbance, x_unit=None, y_unit=None, phase=None)
+    assert contents.evidence.ir.absorbance == pytest.approx(absorbance)
+
+
 def test_blanked_points_are_dropped_but_counted():
     y = np.where(abs(IR_X - 2350) < 50, np.nan, IR_Y)
     contents = ir_contents(IR_X, y, x_unit=None, y_unit=None, phase=None)
@@ -35,6 +66,7 @@ def test_blanked_points_are_dropped_but_counted():
         (IR_X + 3600, IR_Y, "too little of the mid-infrared"),
         (IR_X / 5, IR_Y, "not that of an IR spectrum"),
         (IR_X, IR_Y * 30000, "cannot tell"),
+        (IR_X, 0.5 + 0.1 * np.sin(IR_X / 20), "cannot tell"),
         (IR_X, 0 * IR_Y, "flat"),
         (IR_X[:5], IR_Y[:5], "under 20 points"),
     ],

@@ -2,6 +2,7 @@ import gzip
 import json
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -9,7 +10,8 @@ from rdkit import Chem
 
 import molsleuth
 from molsleuth import InputError, build_library
-from molsleuth.library.index import Index
+from molsleuth.library.arrays import read_arrays, write_arrays
+from molsleuth.library.index import Index, Kind
 from molsleuth.library.installed import open_libraries
 from molsleuth.library.names import best_name, tidy
 from molsleuth.library.store import Library
@@ -22,11 +24,7 @@ ROWS = [("CCO", "ethanol"), ("C1COCCO1", "1,4-dioxane"), ("CC1=CCC2CC1C2(C)C", "
 
 def entries(path):
     (library,) = open_libraries(path)
-    return [
-        library.entry(s, r)
-        for s in range(len(library.shards))
-        for r in range(library.shard_size(s))
-    ]
+    return list(library.entries())
 
 
 def built(tmp_path, name, data):
@@ -56,6 +54,8 @@ FILES = {
     "plain.sdf": SDF,
     "windows.sdf": SDF.replace("\n", "\r\n"),
     "table.parquet": as_parquet(),
+    "remarks.csv": '"Name\n(trivial)",SMILES (canonical)\n'
+    + "".join(f'"{n}",{s}\n' for s, n in ROWS),
 }
 
 
@@ -64,6 +64,22 @@ def test_every_format_gives_the_same_library(tmp_path, name):
     result = built(tmp_path, name, FILES[name])
     assert not result.skipped
     assert [(e.smiles, e.name) for e in entries(result.path)] == ROWS
+
+
+def test_windows_text_is_read_however_late_it_shows(tmp_path):
+    data = ("# padding\n" * 1000 + "CCO éthanol\n").encode("cp1252")
+    assert entries(built(tmp_path, "a.smi", data).path)[0].name == "éthanol"
+
+
+@pytest.mark.parametrize("data", [b"", b"%PDF-1.7", b"smiles\nCC\0O\n"])
+def test_a_source_that_is_not_text_is_named(tmp_path, data):
+    with pytest.raises(InputError, match=r"a\.csv is empty or is not plain text"):
+        built(tmp_path, "a.csv", data)
+
+
+def test_an_open_quote_does_not_swallow_the_rows_below(tmp_path):
+    with pytest.raises(InputError, match="line 3 has a quote"):
+        built(tmp_path, "a.csv", 'smiles,name\nCC,ethane\nCCO,"ethanol\nCCC,propane\n')
 
 
 def test_unusable_rows_are_listed_and_the_rest_is_kept(tmp_path):
@@ -92,20 +108,6 @@ def test_the_everyday_name_wins():
     assert tidy("N-ACETYL-L-CYSTEINE") == "N-acetyl-L-cysteine"
 
 
-def test_a_failed_build_leaves_the_old_library_whole(tmp_path, monkeypatch):
-    before = built(tmp_path, "a.smi", SMI).path.read_bytes()
-
-    def fill_the_disk(table, file, **_):
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(pq, "write_table", fill_the_disk)
-    with pytest.raises(OSError, match="No space"):
-        built(tmp_path, "a.smi", "CCC\n")
-    assert (tmp_path / "out.lib").read_bytes() == before
-    assert {path.name for path in tmp_path.iterdir()} == {"a.smi", "out.lib"}
-
-
 def test_a_source_is_never_overwritten(tmp_path):
     (source := tmp_path / "a.smi").write_text(SMI)
     with pytest.raises(InputError, match="a source"):
@@ -130,7 +132,7 @@ def test_a_damaged_library_is_named(small_library, tmp_path, damage):
 
 def test_a_newer_format_is_not_misread(small_library, tmp_path):
     table = pq.read_table(small_library).replace_schema_metadata(
-        {"molsleuth": json.dumps({"format": 2})}
+        {"molsleuth": json.dumps({"format": 3})}
     )
     pq.write_table(table, tmp_path / "new.lib")
     with pytest.raises(InputError, match="newer molsleuth"):
@@ -140,6 +142,27 @@ def test_a_newer_format_is_not_misread(small_library, tmp_path):
 def test_the_first_format_still_opens(request):
     stored = entries(request.path.with_name("format1.lib"))
     assert [(e.smiles, e.name) for e in stored] == ROWS
+    assert Library(request.path.with_name("format1.lib")).entry(0, 2) == stored[2]
+    assert (stored[2].organisms, stored[2].spectra) == ((), ())
+
+
+def test_the_second_format_still_opens(request):
+    path = request.path.with_name("format2.lib")
+    ethanol, _, pinene = entries(path)
+    assert (pinene.name, pinene.organisms) == ("α-pinene", ("Pinus nigra", "Cistus"))
+    assert (pinene.classes, pinene.references) == (("Terpenoids",), ("10.1000/1",))
+    assert json.loads(ethanol.spectra[0])["c13"] == [58.3, 18.4]
+    (found,) = molsleuth.identify(c13="58.3, 18.4", library=path, top=1).candidates
+    assert found.fits["c13"].from_reference
+
+
+def test_a_library_of_the_first_format_can_be_extended(request, tmp_path):
+    path = shutil.copy(request.path.with_name("format1.lib"), tmp_path)
+    (tmp_path / "more.csv").write_text("smiles,name,organism\nOCC,alcohol,yeast\nCCC,propane,\n")
+    build_library([tmp_path / "more.csv"], path, extend=True)
+    propane, ethanol, *rest = entries(path)
+    assert [(e.smiles, e.name) for e in (propane, ethanol, *rest)] == [("CCC", "propane"), *ROWS]
+    assert (ethanol.synonyms, ethanol.organisms) == (["alcohol"], ("yeast",))
 
 
 def indexed(path, predictors):
@@ -163,6 +186,26 @@ def test_the_index_is_cached_and_remade_when_damaged_or_for_other_weights(tmp_pa
     worked, others = indexed(path, Predictors(tmp_path))
     assert worked
     assert others != sites
+
+
+def test_no_cut_changed_or_renamed_cache_file_is_read(tmp_path):
+    arrays = [np.arange(6, dtype=np.int16).reshape(2, 3), np.empty(0, np.int64), np.ones(3)]
+    write_arrays(path := tmp_path / "shard", arrays)
+    assert [a.tolist() for a in read_arrays(path)] == [a.tolist() for a in arrays]
+    whole = path.read_bytes()
+    for i in [*range(0, len(whole), 13), len(whole) - 1]:
+        for hurt in (whole[:i], whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :]):
+            path.write_bytes(hurt)
+            assert not read_arrays(path)
+    (tmp_path / "other").write_bytes(whole)
+    assert not read_arrays(tmp_path / "other")
+
+
+def test_an_index_takes_new_kinds(tmp_path):
+    index = Index(Library(built(tmp_path, "a.smi", SMI).path), load_predictors())
+    sizes = Kind("sizes", "1", lambda graphs, _: [np.diff(graphs.starts)])
+    index.require(sizes, [0])
+    assert index.arrays(sizes, 0)[0].tolist() == [3, 6, 10]
 
 
 def test_a_mass_touches_only_its_own_shards(tmp_path, monkeypatch, spectra, request):

@@ -203,6 +203,48 @@ def test_an_ir_spectrum_in_columns(saved, text):
     assert (max(ir.absorbance), ir.phase) == (pytest.approx(0.8, abs=0.01), "atr")
 
 
+@pytest.mark.parametrize(
+    ("place", "row"),
+    [
+        (565, "1740.0000,0.8x"),
+        (565, "17#0.0000,0.8"),
+        (565, "1740.0000,"),
+        (565, "1740.0000,0.8,1736.0000,0.7"),
+        (565, "174.0000,0.8"),
+        (565, "1740.0000,#N/A"),
+        (565, "????"),
+        (0, "4000.0000,0.0x"),
+        (850, "60"),
+    ],
+)
+def test_a_damaged_row_of_a_curve_is_left_out_with_a_note(saved, place, row):
+    rows = curve(WAVENUMBERS, BANDS).splitlines()
+    rows[place] = row
+    evidence = read(saved("\n".join(["cm-1,Abs", *rows]))).evidence
+    assert evidence.ir.wavenumber == pytest.approx(np.delete(WAVENUMBERS, place)[::-1])
+    (note,) = evidence.notes
+    assert "damaged" in note and row.split(",")[0] in note
+
+
+def test_what_surrounds_a_curve_is_not_damage(saved):
+    text = curve(WAVENUMBERS, BANDS, "NPOINTS,851\n1/cm,Abs\n") + "Resolution,4\n"
+    assert read(saved(text)).evidence.notes == ()
+
+
+def test_a_curve_with_much_damage_is_refused(saved):
+    rows = curve(WAVENUMBERS, BANDS).splitlines()
+    rows[300:500] = [f"{row}x" for row in rows[300:500]]
+    with pytest.raises(InputError, match=r"200 rows are damaged, from .2800"):
+        read(saved("\n".join(rows)))
+
+
+def test_a_damaged_row_is_refused_where_it_would_move_the_axis(saved):
+    rows = [f"{1 / (1 + (point - 700) ** 2 / 9) + point % 3 / 1e3:.5f}" for point in range(2000)]
+    rows[100] = "0.0x"
+    with pytest.raises(InputError, match="damaged"):
+        read(saved("\n".join(["# LEFT = 200.0 ppm. RIGHT = 0.0 ppm.", *rows])))
+
+
 def test_a_raman_spectrum_in_columns_is_refused(saved):
     with pytest.raises(InputError, match="Raman"):
         read(saved(curve(WAVENUMBERS, BANDS, "Raman shift (cm-1),counts\n")))

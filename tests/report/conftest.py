@@ -8,7 +8,7 @@ import pytest
 from molsleuth.evidence import Evidence
 from molsleuth.library.store import Entry
 from molsleuth.score.explain import Assignment, IrFit, NmrFit
-from molsleuth.workflows.results import Candidate, Result
+from molsleuth.workflows.results import Candidate, Guess, Hints, Relative, Result
 
 ENTRY = Entry("XEKOWRVHYACXOJ", "CCOC(C)=O", "C4H8O2", 88.106, 88.0524, 88, name="ethyl acetate")
 
@@ -57,12 +57,27 @@ def verified(result):
 
 
 @pytest.fixture
+def hinted(result):
+    relative = replace(ENTRY, smiles="CCCOC(C)=O", name="propyl acetate", formula="C5H10O2")
+    hints = Hints(
+        (Guess("ester", 0.97), Guess("alkane", 0.8)),
+        (Guess("*C(=O)OC", 0.91), Guess("*c(:*)O", 0.6)),
+        Guess("Fatty acids", 0.75),
+        Guess("Fatty esters", 0.5),
+        (Relative(relative, "small", 0.8312),),
+    )
+    return replace(result, hints=hints)
+
+
+@pytest.fixture
 def saying(result):
     """The result, with this text wherever a user or a library can put some."""
 
     def make(text):
         first = result.candidates[0]
         lists = dict.fromkeys(("synonyms", "stereoisomers", "cas", "ids"), (text,))
+        lists |= dict.fromkeys(("organisms", "classes", "references"), (text,))
+        guess = Guess(text, 0.5)
         entry = replace(first.entry, name=text, **lists)
         proton = result.evidence.h1[0].model_copy(update={"multiplicity": text})
         facts = {"id": text, "solvent": text, "adduct": text, "mz": 89.0, "h1": (proton,)}
@@ -72,6 +87,7 @@ def saying(result):
             candidates=(replace(first, entry=entry, library=text),),
             notes=(text,),
             versions={text: text},
+            hints=Hints((guess,), (), guess, guess, (Relative(entry, text, 0.5),)),
         )
 
     return make

@@ -6,9 +6,9 @@ from bs4 import BeautifulSoup
 
 from molsleuth.evidence import Evidence
 from molsleuth.report.document import MOST_DETAILED, to_html
-from molsleuth.report.links import links_of
+from molsleuth.report.links import links_of, reference_link
 from molsleuth.report.plots import plot
-from molsleuth.report.structures import draw
+from molsleuth.report.structures import draw, draw_fragment
 from molsleuth.score.explain import IrFit
 
 
@@ -85,19 +85,91 @@ def test_an_empty_result_still_has_a_report_and_a_table(result):
     assert empty.to_table().num_rows == 0
 
 
+@pytest.mark.parametrize(
+    ("identifier", "address"),
+    [
+        ("CID8857", "pubchem.ncbi.nlm.nih.gov/compound/8857"),
+        ("CID:8857", "pubchem.ncbi.nlm.nih.gov/compound/8857"),
+        ("CHEBI:27750", "www.ebi.ac.uk/chebi/CHEBI:27750"),
+        ("PDB:EEE", "www.rcsb.org/ligand/EEE"),
+        ("LMFA01010001", "www.lipidmaps.org/databases/lmsd/LMFA01010001"),
+        ("BGC0002072", "mibig.secondarymetabolites.org/go/BGC0002072"),
+        ("NPA008563", "www.npatlas.org/explore/compounds/NPA008563"),
+        ("CNP0175721.3", "coconut.naturalproducts.net/compounds/CNP0175721.3"),
+        ("LTS0212952", "lotus.naturalproducts.net/compound/lotus_id/LTS0212952"),
+        ("Q407153", "www.wikidata.org/wiki/Q407153"),
+        ("http://www.wikidata.org/entity/Q407153", "www.wikidata.org/wiki/Q407153"),
+        ("141-78-6", "commonchemistry.cas.org/detail?cas_rn=141-78-6"),
+    ],
+)
+def test_the_report_links_an_id_to_its_database(result, identifier, address):
+    first = result.candidates[0]
+    listed = replace(first, entry=replace(first.entry, ids=(identifier,)), fits={})
+    report = parsed(to_html(replace(result, candidates=(listed,))))
+    assert [link["href"] for link in report.select(".links a")] == [
+        "https://pubchem.ncbi.nlm.nih.gov/#query=XEKOWRVHYACXOJ",
+        f"https://{address}",
+    ]
+
+
 def test_ids_become_links_only_if_well_formed(result):
-    ids = (
-        "CHEBI:27750",
-        "CID8857",
-        "PDB:EEE",
-        "LMFA07010001",
-        "BGC0000001,BGC0000002",
-        "CID1/../x",
-    )
+    ids = ("BGC0000001,BGC0000002", "CID1/../x")
     links = dict(links_of(replace(result.candidates[0].entry, ids=ids)))
-    assert links.pop("CID1/../x") is None
-    ends = ("XEKOWRVHYACXOJ", "CHEBI:27750", "/8857", "/EEE", "/LMFA07010001", "01", "02")
-    assert all(link.endswith(end) for link, end in zip(links.values(), ends, strict=True))
+    assert links["CID1/../x"] is None and links["MIBiG BGC0000002"]
+
+
+@pytest.mark.parametrize(
+    ("reference", "address"),
+    [
+        ("10.1021/np50001a001", "https://doi.org/10.1021/np50001a001"),
+        ("https://doi.org/10.1021/np50001a001", "https://doi.org/10.1021/np50001a001"),
+        ("doi:10.1002/1:2<3>;2-#", "https://doi.org/10.1002/1%3A2%3C3%3E%3B2-%23"),
+        ("J. Nat. Prod. 1979, 42, 1", None),
+        ("javascript:alert(1)//10.1021/a", None),
+    ],
+)
+def test_a_reference_is_a_link_only_if_it_is_a_doi(reference, address):
+    assert reference_link(reference).address == address
+
+
+def test_long_lists_of_organisms_and_references_are_cut(result):
+    first = result.candidates[0]
+    lists = {
+        "organisms": tuple(f"Genus s{n}" for n in range(1500)),
+        "references": tuple(f"10.1000/{n}" for n in range(9)),
+    }
+    listed = replace(result, candidates=(replace(first, entry=replace(first.entry, **lists)),))
+    identity = parsed(to_html(listed)).select_one(".identity")
+    assert "Genus s3 and 1,496 more" in identity.text and "and 6 more" in identity.text
+    assert len(identity.select("a[href^='https://doi.org']")) == 3
+    assert listed.to_table()["organisms"][0].as_py().endswith("Genus s19; and 1,480 more")
+    assert len(listed.to_json()["candidates"][0]["organisms"]) == 1500
+
+
+@pytest.mark.parametrize("render", [to_html, lambda result: result._repr_html_()])
+def test_hints_are_shown_even_with_no_candidates(result, hinted, render):
+    assert "From the spectra" not in render(result) and "relatives<" not in render(result)
+    page = parsed(render(replace(hinted, candidates=())))
+    for text in ("ester 97%, alkane 80%", "Fatty acids 75%", "Fatty esters 50%", "similarity 0.83"):
+        assert text in page.text
+    drawn = [svg["aria-label"] for svg in page.select("svg.structure")]
+    assert drawn == ["Fragment *C(=O)OC", "Fragment *c(:*)O", "Structure CCCOC(C)=O"]
+
+
+@pytest.mark.parametrize(
+    ("fragment", "aromatic_bonds"), [("*C(=O)OC", 0), ("*c(:*)O", 2), ("*:cc(C)n:*", 4)]
+)
+def test_a_fragment_shows_its_aromatic_bonds(fragment, aromatic_bonds):
+    assert len(parsed(draw_fragment(fragment)).select("[stroke-dasharray]")) == aromatic_bonds
+
+
+def test_a_match_with_a_measured_spectrum_is_not_called_a_prediction(result):
+    first = result.candidates[0]
+    own = tuple(replace(a, from_reference=True) for a in first.fits["c13"].assignments)
+    fits = {"c13": replace(first.fits["c13"], assignments=own)}
+    report = parsed(to_html(replace(result, candidates=(replace(first, fits=fits),))))
+    text = report.select_one(".candidate").text.lower()
+    assert "reference" in text and "predicted" not in text
 
 
 def test_a_notebook_shows_structures(result):

@@ -6,6 +6,7 @@ from rdkit import Chem
 
 from molsleuth import InputError
 from molsleuth.report.export import check_report_path, save, to_csv
+from molsleuth.web import schemas
 
 
 def rows(text):
@@ -69,6 +70,15 @@ def test_text_cannot_add_a_record_or_a_field_to_an_sdf(saying, tmp_path, text):
     written = (tmp_path / "hits.sdf").read_text()
     assert written.count("$$$$") == written.count("M  END") == 1
     assert written.count("\n>") == len(plain.GetPropNames())
+
+
+def test_the_json_has_the_hints_as_the_api_describes_them(result, hinted):
+    assert result.to_json()["pathway"] is None and result.to_json()["relatives"] == []
+    answer = schemas.Result(**hinted.to_json())
+    assert not answer.model_extra
+    assert (answer.functional_groups[0].name, answer.substructures[1].name) == ("ester", "*c(:*)O")
+    assert (answer.pathway.probability, answer.superclass.name) == (0.75, "Fatty esters")
+    assert (answer.relatives[0].smiles, answer.relatives[0].similarity) == ("CCCOC(C)=O", 0.8312)
 
 
 def test_a_result_converts_to_a_table(result):

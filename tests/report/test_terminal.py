@@ -44,6 +44,24 @@ def test_elucidation_tells_known_from_new(result, capsys):
     assert [line[-2] for line in ranked] == ["known", "new"]
 
 
+def test_hints_follow_the_ranking_within_the_margin(hinted, capsys):
+    show(replace(hinted, hints=replace(hinted.hints, groups=hinted.hints.groups * 9)))
+    out = capsys.readouterr().out
+    assert ["Pathway", "Fatty", "acids", "75%"] in words(out)
+    assert ["Fragments", "*C(=O)OC", "91%,", "*c(:*)O", "60%"] in words(out)
+    assert ["propyl", "acetate", "C5H10O2", "0.83"] in words(out)
+    assert out.count("ester 97%") == 9 and max(map(len, out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("method", "score", "text"),
+    [("spectre", 0.871, "cosine 0.87"), ("transformer", -2.34, "log-probability -2.3")],
+)
+def test_a_single_method_shows_its_own_score(result, capsys, method, score, text):
+    show(replace(result, method=method, candidates=(replace(result.candidates[1], score=score),)))
+    assert f"    {text}\n" in capsys.readouterr().out
+
+
 def test_a_verdict_comes_with_its_reasons(verified, capsys):
     show(verified)
     out = capsys.readouterr().out

@@ -8,14 +8,14 @@ from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles, skeleton_of
 from molsleuth.models.inputs import Molecules
 from molsleuth.models.network import BUNDLED, Network
-from molsleuth.training.examples import load_examples
-from molsleuth.training.recipe import Recipe
-from molsleuth.training.shift_targets import place_targets, targets_of
+from molsleuth.training.predictors.examples import load_examples
+from molsleuth.training.predictors.recipe import Recipe
+from molsleuth.training.predictors.shift_targets import place_targets, targets_of
 
 torch = pytest.importorskip("torch")
 
 from molsleuth.training.export import load_weights  # noqa: E402
-from molsleuth.training.networks import IrNetwork, ShiftNetwork, Trunk  # noqa: E402
+from molsleuth.training.predictors.networks import IrNetwork, ShiftNetwork, Trunk  # noqa: E402
 from molsleuth.training.run import train  # noqa: E402
 
 
@@ -82,13 +82,16 @@ def lab(tmp_path_factory, compounds):
 
 def test_held_out_molecules_are_never_examples(lab, compounds):
     (lab / "barred.txt").write_text(skeleton_of(parse_smiles(compounds["cholesterol"])))
+    said = []
     free, guarded = (
-        load_examples(Recipe(model="shifts", data=["shifts.csv"], held_out=barred), lab)
+        load_examples(
+            Recipe(model="shifts", data=["shifts.csv"], held_out=barred), lab, said.append
+        )
         for barred in (None, "barred.txt")
     )
-    assert max(np.diff(part.graphs.starts).max() for part in free[:2]) == 28
-    assert max(np.diff(part.graphs.starts).max() for part in guarded[:2]) < 28
-    assert guarded[2]["held out"] > 1
+    assert max(np.diff(part.graphs.starts).max() for part in free) == 28
+    assert max(np.diff(part.graphs.starts).max() for part in guarded) < 28
+    assert said[-1].endswith("rows left out: held out")
 
 
 def test_fine_tuning_learns_and_an_interrupted_run_ends_the_same(lab, tmp_path):

@@ -6,12 +6,27 @@ from fastapi.testclient import TestClient
 import molsleuth
 from molsleuth.progress import report
 from molsleuth.web import create_app, engine
+from molsleuth.workflows.results import Result
 
 
 @pytest.fixture(scope="session")
 def client(small_library):
     with TestClient(create_app(small_library), base_url="http://localhost") as client:
         yield client
+
+
+@pytest.fixture
+def options_passed(monkeypatch):
+    """What the workflows are asked besides the evidence, the library and the models."""
+    passed = []
+
+    def workflow(evidence, library, models, **options):
+        passed.append(options)
+        return Result("identify", evidence, (), (), {})
+
+    monkeypatch.setattr(engine, "identify", workflow)
+    monkeypatch.setattr(engine, "elucidate", workflow)
+    return passed
 
 
 @pytest.fixture

@@ -31,6 +31,19 @@ def test_elucidate(client):
     assert (result.candidates[0].smiles, result.candidates[0].known) == ("CCOC(C)=O", True)
 
 
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        ("identify", {}),
+        ("identify", {"method": "spectre", "organism": "Mentha", "compound_class": "terpenoids"}),
+        ("elucidate", {"method": "transformer", "top": 3, "seed": 1}),
+    ],
+)
+def test_a_workflow_gets_only_the_options_that_are_set(client, options_passed, verb, options):
+    post(client, verb, QUERY | {"method": None} | options)
+    assert options_passed == [options]
+
+
 def test_verify_takes_one_structure_or_several(client):
     both = post(client, "verify", QUERY | {"structures": ["ethyl acetate", "C1COCCO1"]})
     right, wrong = schemas.Result(**both).candidates
@@ -66,6 +79,9 @@ def test_text_and_data_are_read_and_cleaned_alike(client, body):
         ("identify", '{"c13": [60.4], "top": 0}', "top"),
         ("identify", '{"c14": [60.4]}', "'c14' is not a known field"),
         ("identify", '{"c13": [60.4], "formula": "\\ud800"}', ""),
+        ("identify", '{"c13": [60.4], "method": "transformer"}', "'best' or 'spectre'"),
+        ("elucidate", '{"c13": [60.4], "organism": "Mentha"}', "'organism' is not a known field"),
+        ("identify", '{"c13": [60.4], "organism": "Mentha"}', "has the organism 'Mentha'"),
         ("identify", "{}", "spectr"),
         ("identify", "[60.4]", "one JSON object"),
         ("identify", "{", "one JSON object"),

@@ -175,3 +175,18 @@ def test_the_api_can_be_tried_from_its_documentation(page):
     page.get_by_role("link", name="API").click()
     page.get_by_role("button", name="Send").first.click()
     expect(page.locator("pre").first).to_contain_text('"name": "ethyl acetate"')
+
+
+def test_each_task_sends_its_own_search_options(page, options_passed):
+    page.get_by_label("Pasted text").fill(ESTER)
+    page.get_by_text("Search options").click()
+    page.get_by_label("Organism").fill(" Mentha ")
+    page.get_by_role("combobox", name="Method").select_option("spectre")
+    expect(page.locator("#narrow summary")).to_have_text("Search options: spectre, Mentha")
+    run(page)
+    expect(page.locator("#result")).to_contain_text("No candidates")
+    page.get_by_label("Elucidate").check()
+    expect(page.locator("#stale")).to_be_visible()
+    run(page)
+    expect(page.locator("#stale")).to_be_hidden()
+    assert options_passed == [{"method": "spectre", "organism": "Mentha", "top": 5}, {"top": 5}]

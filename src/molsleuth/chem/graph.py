@@ -10,6 +10,7 @@ from rdkit import Chem
 MAX_BONDS = 6
 ELEMENT, CHARGE, HYDROGENS, GEOMETRY = range(4)
 CIS, TRANS = 1, 2
+_DOUBLE_BOND = Chem.MolFromSmarts("[!D1]=[!D1]")
 
 
 class Graphs(NamedTuple):
@@ -101,7 +102,9 @@ def mol_of(graphs: Graphs, number: int) -> Chem.Mol:
 def _double_bond_sides(mol: Chem.Mol) -> dict[int, int]:
     """Mark each substituent of an E or Z bond: CIS if a heavy atom faces it across the bond."""
     sides: dict[int, int] = {}
-    for bond in mol.GetBonds():
+    # Walking over all bonds from Python would take longer than the network does.
+    for pair in mol.GetSubstructMatches(_DOUBLE_BOND):
+        bond = mol.GetBondBetweenAtoms(*pair)
         if bond.GetStereo() <= Chem.BondStereo.STEREOANY or len(bond.GetStereoAtoms()) < 2:
             continue
         together = bond.GetStereo() in (Chem.BondStereo.STEREOZ, Chem.BondStereo.STEREOCIS)

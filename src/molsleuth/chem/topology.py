@@ -36,7 +36,10 @@ def _perceive(
     for m in range(len(starts) - 1):
         a, b = starts[m], starts[m + 1]
         _measure_rings(neighbours[a:b], ring_sizes[a:b])
-        _mark_resonance(neighbours[a:b], kekule[a:b], ring_sizes[a:b], orders[a:b])
+    ring_orders = np.where(ring_sizes.ravel(), kekule.ravel(), np.int8(0)).reshape(kekule.shape)
+    for m in range(len(starts) - 1):
+        a, b = starts[m], starts[m + 1]
+        _mark_resonance(neighbours[a:b], ring_orders[a:b], orders[a:b])
     return orders, ring_sizes
 
 
@@ -79,32 +82,61 @@ def _measure_rings(neighbours: np.ndarray, ring_sizes: np.ndarray) -> None:
                 set_both_ways(ring_sizes, neighbours, i, slot, min(depth[i], 127))
 
 
-@njit(cache=True, nogil=True)
-def _mark_resonance(
-    neighbours: np.ndarray, kekule: np.ndarray, ring_sizes: np.ndarray, orders: np.ndarray
-) -> None:
-    """Kekulé forms differ exactly on the cycles of alternating double and single bonds."""
-    path, slots = np.zeros(LONGEST_RESONANCE, np.int64), np.zeros(LONGEST_RESONANCE, np.int64)
-    on_path = np.zeros(len(neighbours), np.bool_)
-    for first in range(len(neighbours)):
-        path[0], slots[0], depth = first, -1, 0
-        while depth >= 0:
-            here = path[depth]
-            slots[depth] += 1
-            slot = slots[depth]
-            if slot == MAX_BONDS or neighbours[here, slot] < 0:
-                on_path[here] = False
+@njit(cache=True, nogil=True, inline="always")
+def begin_cycles(atoms: int, longest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The state of a search: the path's atoms, the bond that leaves each, and who is on it."""
+    return np.zeros(longest, np.int64), np.full(longest, -1), np.zeros(atoms, np.bool_)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def next_cycle(
+    neighbours: np.ndarray,
+    labels: np.ndarray,
+    pattern: tuple[int, int],
+    path: np.ndarray,
+    slots: np.ndarray,
+    on_path: np.ndarray,
+    size: int,
+) -> int:
+    """Search depth first for another cycle whose bonds' labels alternate as in `pattern`.
+
+    Each starts at its lowest atom, and is found in each direction that fits. `size` is what the
+    last call returned, or 1 at first. The cycle is `path[:size]`; size 0 ends the search.
+    """
+    first, depth = path[0], size - 1
+    while first < len(neighbours):
+        here = path[depth]
+        slots[depth] += 1
+        slot = slots[depth]
+        if slot == MAX_BONDS or neighbours[here, slot] < 0:
+            on_path[here] = False
+            if depth:
                 depth -= 1
-                continue
+            else:
+                first += 1
+                path[0], slots[0] = first, -1
+        elif labels[here, slot] == (pattern[1] if depth & 1 else pattern[0]):
             there = neighbours[here, slot]
-            if not ring_sizes[here, slot] or kekule[here, slot] != 2 - depth % 2:
-                continue
-            if there == first and depth % 2:
-                for step in range(depth + 1):
-                    set_both_ways(orders, neighbours, path[step], slots[step], RESONANT)
-            elif there > first and not on_path[there] and depth + 1 < LONGEST_RESONANCE:
+            if there == first and depth > 1:
+                return depth + 1
+            if there > first and not on_path[there] and depth + 1 < len(path):
                 depth += 1
                 path[depth], slots[depth], on_path[there] = there, -1, True
+    return 0
+
+
+@njit(cache=True, nogil=True)
+def _mark_resonance(neighbours: np.ndarray, ring_orders: np.ndarray, orders: np.ndarray) -> None:
+    """Kekulé forms differ exactly on the cycles of alternating double and single bonds."""
+    path, slots, on_path = begin_cycles(len(neighbours), LONGEST_RESONANCE)
+    size = 1
+    while True:
+        size = next_cycle(neighbours, ring_orders, (2, 1), path, slots, on_path, size)
+        if not size:
+            return
+        if size % 2 == 0:
+            for step in range(size):
+                set_both_ways(orders, neighbours, path[step], slots[step], RESONANT)
 
 
 def bond_kinds(topology: Topology) -> np.ndarray:

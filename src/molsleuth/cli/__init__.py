@@ -1,5 +1,7 @@
 """The `molsleuth` command. Each verb imports its workflow when run, so that help is immediate."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -7,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from molsleuth.cli import library, spectra, tools
+from molsleuth.cli import library, simulate, spectra, tools
 
 app = typer.Typer(
     help="Identify a molecule from its NMR and IR spectra.",
@@ -19,7 +21,7 @@ app = typer.Typer(
 for verb in (spectra.identify, spectra.elucidate, spectra.verify, spectra.predict, spectra.read):
     app.command()(verb)
 app.add_typer(library.app, name="library")
-for tool in (tools.train, tools.evaluate, tools.serve):
+for tool in (simulate.simulate, tools.train, tools.evaluate, tools.serve):
     app.command()(tool)
 
 
@@ -41,6 +43,9 @@ def _options(
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage; looking for some takes a third of a command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # We spread work over the cores ourselves; the linear algebra's own threads only get in the way.
     for name in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")

@@ -28,6 +28,8 @@ Keep = Annotated[list[str] | None, _text("--keep", "STEP", "Switch off a clean-u
 Libraries = Annotated[
     list[str] | None, _text("--library", "LIB", "Search this instead of the installed libraries.")
 ]
+Organism = Annotated[str | None, _text("--organism", "NAME", "Only from this genus or species.")]
+Class = Annotated[str | None, _text("--class", "NAME", "Only of this class, such as alkaloids.")]
 Models = Annotated[Path | None, _text("--models", "FOLDER", "Use models that you trained.")]
 Top = Annotated[int, Option("--top", min=1, max=1000, help="How many candidates to show.")]
 Batch = Annotated[

@@ -12,7 +12,12 @@ from molsleuth.cli import options as o
 from molsleuth.cli.console import say, showing_progress
 
 _STRUCTURE_FILES = (".mol", ".sdf", ".sd", ".smi")
-Method = Annotated[Literal["best"], typer.Option(hidden=True)]
+Finder = Annotated[
+    Literal["best", "spectre"], typer.Option(help="spectre: by the predicted fingerprint alone.")
+]
+Proposer = Annotated[
+    Literal["best", "transformer"], typer.Option(help="transformer: as it writes them, unscored.")
+]
 
 
 # fmt: off
@@ -21,14 +26,16 @@ def identify(
     c13: o.C13 = None, h1: o.H1 = None, hsqc: o.Hsqc = None, ir: o.Ir = None,
     formula: o.Formula = None, mw: o.Mw = None, mz: o.Mz = None, adduct: o.Adduct = None,
     solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
-    library: o.Libraries = None, models: o.Models = None, top: o.Top = 10, method: Method = "best",
+    organism: o.Organism = None, compound_class: o.Class = None,
+    library: o.Libraries = None, models: o.Models = None, top: o.Top = 10, method: Finder = "best",
     batch: o.Batch = None, as_json: o.Json = False, csv: o.Csv = False, report: o.Report = None,
 ) -> None:
     """Find the compound among known molecules."""
     given = locals()
     from molsleuth.workflows.identify import identify
 
-    _run(partial(identify, library=library, models=models, top=top), given)
+    names = ("library", "models", "top", "method", "organism", "compound_class")
+    _run(partial(identify, **{name: given[name] for name in names}), given)
 
 
 def elucidate(
@@ -38,15 +45,16 @@ def elucidate(
     solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
     effort: Annotated[float, typer.Option(help="Search this many times as long.")] = 1.0,
     seed: Annotated[int, typer.Option(min=0, help="Another seed takes other paths.")] = 0,
-    library: o.Libraries = None, models: o.Models = None, top: o.Top = 10, method: Method = "best",
+    library: o.Libraries = None, models: o.Models = None, top: o.Top = 10,
+    method: Proposer = "best",
     batch: o.Batch = None, as_json: o.Json = False, csv: o.Csv = False, report: o.Report = None,
 ) -> None:
     """Propose structures of a formula, known or not."""
     given = locals()
     from molsleuth.workflows.elucidate import elucidate
 
-    options = {name: given[name] for name in ("library", "models", "top", "effort", "seed")}
-    _run(partial(elucidate, **options), given)
+    names = ("library", "models", "top", "method", "effort", "seed")
+    _run(partial(elucidate, **{name: given[name] for name in names}), given)
 
 
 def verify(

@@ -1,9 +1,10 @@
 """The verbs that train and measure models, and the one that serves the web page."""
 
 import json
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,17 +21,23 @@ def train(
         Path | None, typer.Option(metavar="FOLDER", help="Default: runs/ and the recipe's name.")
     ] = None,
 ) -> None:
-    """Train or fine-tune a predictor. Run it again to resume."""
+    """Train or fine-tune a model. Run it again to resume."""
     from molsleuth.errors import InputError
-    from molsleuth.training.recipe import Recipe
+    from molsleuth.training.recipe import load_recipe
 
-    plan, output = Recipe.load(recipe), output or Path("runs", recipe.stem)
+    plan, output = load_recipe(recipe), output or Path("runs", recipe.stem)
     if not all(map(find_spec, ("torch", "lightning", "onnx", "onnxscript"))):
         raise InputError('training needs PyTorch; in the project folder run pip install ".[train]"')
     from molsleuth.training.run import train
 
+    if getattr(plan, "folds", 1) > 1:
+        from molsleuth.training.transformer.folds import cross_validate
+
+        for figures in cross_validate(plan, data or recipe.parent, output, say):  # type: ignore[arg-type]
+            print(json.dumps(figures))
+        return
     outcome = train(plan, data or recipe.parent, output, say)
-    print(f"{'Error on held-out molecules':<30}{'before':>9}{'after':>9}")
+    print(f"{'On held-out molecules':<30}{'before':>9}{'after':>9}")
     for name, after in outcome.after.items():
         print(f"{name:<30}{outcome.before[name]:9.4f}{after:9.4f}")
     print(f"Wrote {outcome.model}. Use it with --models {output}")
@@ -39,13 +46,28 @@ def train(
 def evaluate(
     table: Annotated[Path, typer.Argument(help="Structures with spectra, as for training.")],
     split: Annotated[str | None, typer.Option(help="Only the rows of this split.")] = None,
+    method: Annotated[
+        Literal["predictors", "spectre", "transformer", "groups"],
+        typer.Option(help="What to measure."),
+    ] = "predictors",
     models: o.Models = None,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Charts of the transformer's figures.")
+    ] = None,
 ) -> None:
-    """Measure the predictors against spectra of known structures; one JSON line a source."""
-    from molsleuth.evaluation.predictors import measure
+    """Measure a model against spectra of known structures; one JSON line a set."""
+    from molsleuth.errors import InputError
 
-    for figures in measure(table, split, models):
-        print(json.dumps(figures))
+    if plots and (method != "transformer" or plots.suffix.lower() != ".html"):
+        raise InputError("--plots names an .html file, and goes with --method transformer")
+    figures = import_module(f"molsleuth.evaluation.{method}").measure(table, split, models)
+    for own in figures:
+        print(json.dumps(own))
+    if plots:
+        from molsleuth.evaluation.charts import save_charts
+
+        save_charts(figures, plots)
+        say(f"Wrote {plots}")
 
 
 def serve(

@@ -2,22 +2,26 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import BaseModel, FiniteFloat, ValidationError
 from rdkit import Chem
 
 from molsleuth.chem.structure import parse_structure
 from molsleuth.errors import InputError
+from molsleuth.evidence import IrSpectrum, Phase
 from molsleuth.library.sources import headed_rows, read_source
 from molsleuth.models.ir_grid import MEDIA, media_of, on_grid
 from molsleuth.readers.files import decode
+from molsleuth.simulate.layout import WAVENUMBERS_CM
 from molsleuth.workflows.read import read
 
 Row = dict[str, Any]
@@ -36,47 +40,83 @@ def rows_of(path: Path, skipped: Counter[str]) -> Iterator[Row]:
                 f"{path.name} is damaged or is not Parquet; get a fresh copy"
             ) from None
         return
+    if path.is_dir():
+        for part in sorted(path.glob("[!.]*.parquet")):
+            yield from rows_of(part, skipped)
     kinds = {".jsonl": _lines, ".csv": _table, ".tsv": _table}
     samples = _folder if path.is_dir() else kinds.get(path.suffix.lower())
     if samples is None:
         raise InputError(f"{path} is not a folder or a .csv, .tsv, .jsonl or .parquet file")
     for name, load in samples(path):
         try:
-            yield load()
+            row = load()
         except InputError as error:
             skipped[f"{name}: {error}"] += 1
+            continue
+        if split := row.get("split"):
+            row["split"] = unicodedata.normalize("NFKC", str(split)).strip(" .").lower()
+        yield row
 
 
 Samples = Iterator[tuple[str, Callable[[], Row]]]
 
 
+class _Peak(BaseModel, extra="allow", defer_build=True):
+    shift: FiniteFloat
+    atom: int | None = None
+    nh: int | None = None
+    n: FiniteFloat | None = None
+
+
+class _CrossPeak(BaseModel, extra="allow", defer_build=True):
+    c: FiniteFloat
+    h: FiniteFloat
+
+
+class _Line(BaseModel, extra="allow", defer_build=True):
+    """The numbers of a JSON row: one NaN among them would spoil a whole training run."""
+
+    c13: list[FiniteFloat | _Peak] | None = None
+    h1: list[FiniteFloat | _Peak] | None = None
+    hsqc: list[_CrossPeak] | None = None
+    ir: IrSpectrum | None = None
+
+
 def _lines(path: Path) -> Samples:
     def load(line: str) -> Row:
         try:
-            return dict(json.loads(line))
+            fields = dict(json.loads(line))
         except (ValueError, TypeError):
             raise InputError("it is not a JSON object") from None
+        try:
+            return _Line.model_validate(fields).model_dump(exclude_unset=True)
+        except ValidationError as error:
+            raise InputError.from_validation(error) from None
 
-    for number, line in enumerate(decode(path.read_bytes()).splitlines(), 1):
+    text = decode(path.read_bytes())
+    if text.lstrip().startswith("["):
+        raise InputError(f"{path.name} is one JSON array; write one object a line instead")
+    for number, line in enumerate(text.splitlines(), 1):
         if line.strip():
             yield f"line {number}", partial(load, line)
 
 
 def _table(path: Path) -> Samples:
-    def load(cells: dict[str, str]) -> Row:
+    def load(smiles: str, cells: dict[str, str]) -> Row:
         def beside(text: str) -> Path | str:
             return path.parent / text if len(text) < 200 and (path.parent / text).exists() else text
 
         options = {k: beside(cells[k]) for k in ("c13", "h1", "hsqc", "ir") if cells.get(k)}
         files = [path.parent / cells["file"]] if cells.get("file") else []
         found = read(*files, solvent=cells.get("solvent"), phase=cells.get("phase"), **options)  # type: ignore[arg-type]
-        return found.evidence.to_query() | {k: cells.get(k) for k in ("smiles", "split")}
+        return found.evidence.to_query() | {"smiles": smiles, "split": cells.get("split")}
 
-    for line, header, cells in headed_rows(path.name, decode(path.read_bytes())):
+    rows = headed_rows(path.name, decode(path.read_bytes()))
+    for (line, header, cells), source in zip(rows, read_source(path), strict=True):
         named = {
             key.strip().lower(): cell.strip() for key, cell in zip(header, cells, strict=False)
         }
-        yield f"line {line}", partial(load, named)
+        yield f"line {line}", partial(load, source.structure, named)
 
 
 def _folder(folder: Path) -> Samples:
@@ -93,25 +133,44 @@ def _folder(folder: Path) -> Samples:
 
     samples: dict[str, list[Path]] = defaultdict(list)
     for entry in sorted(folder.iterdir()):
-        if not entry.name.startswith(".") and entry.suffix != ".toml":
+        if not entry.name.startswith(".") and entry.suffix not in (".toml", ".parquet"):
             name = entry.name if entry.is_dir() else entry.name.split(".")[0]
             samples[name] += sorted(entry.glob("[!.]*")) if entry.is_dir() else [entry]
     for name, files in samples.items():
         yield name, partial(load, files)
 
 
-def ir_of(row: Row) -> tuple[np.ndarray, list[int]] | None:
-    """The row's spectrum on the grid, and the media that it may be in."""
+class Curve(NamedTuple):
+    wavenumber: np.ndarray
+    absorbance: np.ndarray
+    phase: Phase | None
+
+
+def curve_of(row: Row) -> Curve | None:
+    """The IR spectrum of a query, of a table of measurements, or of a simulated row."""
     if ir := row.get("ir"):
         x, y, phase = np.array(ir["wavenumber"]), np.array(ir["absorbance"]), ir.get("phase")
     elif row.get("absorbance"):
         x = np.linspace(400, 4000, len(row["absorbance"]))
         measured = (x >= row["x_min"]) & (x <= row["x_max"])
         x, y, phase = x[measured], np.array(row["absorbance"])[measured], row["phase"]
+    elif (simulated := row.get("ir_spectra")) is not None:
+        if len(simulated) != len(WAVENUMBERS_CM):
+            raise InputError(
+                f"ir_spectra has {len(simulated)} points; give 1,800, from 400 to 4000 cm-1"
+            )
+        x, y, phase = WAVENUMBERS_CM, np.asarray(simulated, float), "gas"
     else:
         return None
-    media = media_of(phase if phase in MEDIA else None)
-    if phase == "solid" and row.get("state"):
+    return Curve(x, y, phase if phase in MEDIA else None)
+
+
+def ir_of(row: Row) -> tuple[np.ndarray, list[int]] | None:
+    """The row's spectrum on the grid, and the media that it may be in."""
+    if not (curve := curve_of(row)):
+        return None
+    media = media_of(curve.phase)
+    if curve.phase == "solid" and row.get("state"):
         media = [MEDIA.index("mull" if _OIL_MULL.match(row["state"]) else "solid")]
-    spectrum = on_grid(x, y)
+    spectrum = on_grid(curve.wavenumber, curve.absorbance)
     return (spectrum, media) if np.isfinite(spectrum).sum() >= 50 else None

@@ -1,21 +1,29 @@
-"""Make a library from files of structures."""
+"""Make a library from files of structures, or add to one, in memory that does not grow with it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
-import joblib
-import pyarrow as pa
-
 from molsleuth.chem.structure import parse_structure, require_organic
+from molsleuth.cluster import batches, spread
 from molsleuth.errors import InputError
-from molsleuth.library.entries import Structure, merge, standardise
-from molsleuth.library.sources import read_source
-from molsleuth.library.store import SCHEMA, write_library
-from molsleuth.progress import CORES, report
+from molsleuth.evidence import Evidence
+from molsleuth.files import locked
+from molsleuth.library.entries import Structure, combine, merge, standardise
+from molsleuth.library.sources import SourceRow, read_source
+from molsleuth.library.spectra import as_stored, read_cells
+from molsleuth.library.spill import CHUNK, Outcome, Packed, Spill, packed, spilling
+from molsleuth.library.store import Library, write_library
+from molsleuth.progress import report
 
-_CHUNK = 2000
+Faults = tuple[tuple[str, str], ...]
+"""The place of each row, and the reason."""
+_Chunk = tuple[int, str, str]
+"""Its number, its digest, and its rows in JSON."""
 
 
 @dataclass(frozen=True)
@@ -23,41 +31,110 @@ class Built:
     path: Path
     molecules: int
     rows: int
-    skipped: tuple[tuple[str, str], ...]
-    """The place of each row that could not be used, and the reason."""
+    skipped: Faults
+    """The rows that could not be used."""
+    unread_spectra: Faults = ()
+    """The rows that were used without their spectra."""
 
 
-def build_library(sources: Sequence[str | Path], output: str | Path) -> Built:
-    """Merge the sources' organic single molecules into one entry a skeleton."""
-    output = Path(output)
-    if output.is_dir() or any(output.resolve() == Path(source).resolve() for source in sources):
+def build_library(
+    sources: Sequence[str | Path],
+    output: str | Path,
+    *,
+    extend: bool = False,
+    scheduler: str | None = None,
+) -> Built:
+    """Merge the sources' organic single molecules into one entry a skeleton.
+
+    With `extend`, a library that is at `output` keeps its entries. `scheduler` is the address of a
+    Dask scheduler. A build that was stopped resumes when it is run again.
+    """
+    paths, output = [Path(source) for source in sources], Path(output)
+    if output.is_dir() or any(output.resolve() == path.resolve() for path in paths):
         raise InputError(f"{output} is a folder or a source; name a new file, such as mine.lib")
-    rows = [row for source in sources for row in read_source(Path(source))]
-    chunks = [[row.structure for row in rows[i : i + _CHUNK]] for i in range(0, len(rows), _CHUNK)]
-    workers = joblib.Parallel(max(1, min(CORES, len(chunks))), return_as="generator")
-    outcomes: list[Structure | str] = []
-    for chunk in workers(joblib.delayed(_standardise_all)(chunk) for chunk in chunks):
-        outcomes += chunk
-        report("Reading structures", len(outcomes), len(rows))
-    groups, skipped = defaultdict(list), []
-    for row, outcome in zip(rows, outcomes, strict=True):
-        if isinstance(outcome, str):
-            skipped.append((row.place, outcome))
-        else:
-            groups[outcome.skeleton].append((row, outcome))
-    if not groups:
+    # Counting also finds a damaged source at once, and not after hours.
+    total = sum(1 for path in paths for _ in read_source(path))
+    unread: list[tuple[str, str]] = []
+    rows = (_with_spectra(row, path.parent, unread) for path in paths for row in read_source(path))
+    built = _build(rows, total, output, extend, scheduler)
+    return replace(built, unread_spectra=tuple(unread))
+
+
+def record_spectra(
+    library: str | Path, structure: str, evidence: Evidence, name: str | None = None
+) -> Built:
+    """Add one molecule's measured spectra to a library, which is made if it does not exist."""
+    require_organic(parse_structure(structure))
+    row = SourceRow("the structure", structure, name or "", spectra=as_stored(evidence))
+    return _build([row], 1, Path(library), extend=True, scheduler=None)
+
+
+def _with_spectra(row: SourceRow, folder: Path, unread: list[tuple[str, str]]) -> SourceRow:
+    """Spectra are read here, since a cluster's workers need not see the files."""
+    if not row.spectra:
+        return row
+    try:
+        return row._replace(spectra=as_stored(read_cells(json.loads(row.spectra), folder)))
+    except InputError as error:
+        unread.append((row.place, str(error)))
+        return row._replace(spectra="")
+
+
+def _build(
+    rows: Iterable[SourceRow], total: int, output: Path, extend: bool, scheduler: str | None
+) -> Built:
+    # Through a link, all who add to a shared library must lock and replace the same file.
+    target = output.resolve()
+    with locked(target), spilling(target) as spill:
+        old = Library(target).entries() if extend and target.exists() else ()
+        for chunk, digest, outcomes in spread(_standardise, _undone(rows, spill), scheduler):
+            spill.keep(chunk, digest, outcomes)
+            report("Reading structures", chunk * CHUNK + len(outcomes), total)
+        spill.end_at(total)
+        skipped, merged, molecules = spill.skipped(), 0, 0
+        if usable := total - len(skipped):
+            for count, entries in spread(_merge, batches(spill.groups(), CHUNK), scheduler):
+                spill.put(entries)
+                report("Merging entries", merged := merged + count, usable)
+            for entry in old:
+                new = spill.get(entry.skeleton)
+                spill.put([packed(combine(entry, new) if new else entry)])
+            molecules = write_library(spill.by_mass(), target)
+    if not molecules:
         reason = "{}: {}".format(*skipped[0]) if skipped else "there are no rows"
         raise InputError(f"no structure could be used ({reason})")
-    entries = [vars(merge(group)) for group in groups.values()]
-    write_library(pa.Table.from_pylist(entries, SCHEMA), output)
-    return Built(output, len(entries), len(rows), tuple(skipped))
+    return Built(output, molecules, total, skipped)
 
 
-def _standardise_all(structures: list[str]) -> list[Structure | str]:
-    outcomes: list[Structure | str] = []
-    for text in structures:
+def _undone(rows: Iterable[SourceRow], spill: Spill) -> Iterator[_Chunk]:
+    """The chunks that no earlier run has finished."""
+    versions = version("molsleuth") + version("rdkit")
+    for number, chunk in enumerate(batches(rows, CHUNK)):
+        text = json.dumps(chunk)
+        if not spill.has(number, digest := hashlib.sha256((versions + text).encode()).hexdigest()):
+            yield number, digest, text
+
+
+def _standardise(chunk: _Chunk) -> tuple[int, str, list[Outcome]]:
+    @cache  # LOTUS repeats a structure for each of its organisms.
+    def structure_of(text: str) -> Structure:
+        return standardise(require_organic(parse_structure(text)))
+
+    number, digest, text = chunk
+    outcomes: list[Outcome] = []
+    for row in map(SourceRow._make, json.loads(text)):
         try:
-            outcomes.append(standardise(require_organic(parse_structure(text))))
+            found = structure_of(row.structure)
+            outcomes.append((found.skeleton, json.dumps([row[2:], found])))
         except InputError as error:
-            outcomes.append(str(error))
-    return outcomes
+            outcomes.append((None, json.dumps([row.place, str(error)])))
+    return number, digest, outcomes
+
+
+def _merge(groups: list[list[str]]) -> tuple[int, list[Packed]]:
+    """How many rows there were, and their entries."""
+    entries = [
+        merge([(SourceRow("", "", *row), Structure(*own)) for row, own in map(json.loads, group)])
+        for group in groups
+    ]
+    return sum(map(len, groups)), [packed(entry) for entry in entries]

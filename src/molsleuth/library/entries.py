@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from molsleuth.library.sources import SourceRow
 from molsleuth.library.store import Entry
 
 _SYNONYMS = 5
+_SEPARATOR = re.compile(r"\||; |\n")
 _ID_PREFIXES = {"wwPDB CCD": "PDB:"}
 
 
@@ -50,6 +52,7 @@ def _composition(text: str) -> tuple[str, float, float, int]:
 
 def merge(group: list[tuple[SourceRow, Structure]]) -> Entry:
     """The first neutral, unlabelled row gives the drawing, and rows of its formula give names."""
+    rows = [row for row, _ in group]
     # Some sources draw "ethanol-d6" without its labels, so names are asked too.
     group = [(row, s) for row, s in group if not is_labelled(row.name)] or group
     drawn = min(
@@ -57,7 +60,7 @@ def merge(group: list[tuple[SourceRow, Structure]]) -> Entry:
     )
     alike = [(r, s) for r, s in group if (s.formula, s.is_labelled) == drawn[2:]]
     names = [tidy(row.name) for row, _ in alike if row.name]
-    synonyms = [tidy(name) for row, _ in alike for name in re.split(r"\||; ", row.synonyms) if name]
+    synonyms = [tidy(name) for row, _ in alike for name in _SEPARATOR.split(row.synonyms) if name]
     isomers = defaultdict(list)
     for row, structure in alike:
         if row.name and re.search(r"[@/\\]", structure.smiles):
@@ -87,7 +90,40 @@ def merge(group: list[tuple[SourceRow, Structure]]) -> Entry:
             for one in row.id.split(",")
             if one.strip()
         ),
+        organisms=_listed(row.organisms for row in rows),
+        classes=_listed(row.classes for row in rows),
+        references=_listed(row.references for row in rows),
+        spectra=_latest_last(row.spectra for row in rows),
     )
+
+
+def combine(old: Entry, new: Entry) -> Entry:
+    """An entry that is added again keeps its drawing and its name, and gains the rest."""
+    name = old.name or new.name
+    others = [one for one in (*old.synonyms, new.name, *new.synonyms) if one != name]
+    return replace(
+        old,
+        records=max(old.records, new.records),
+        name=name,
+        synonyms=_distinct(others),
+        stereoisomers=_distinct([*old.stereoisomers, *new.stereoisomers]),
+        cas=_distinct([*old.cas, *new.cas]),
+        ids=_distinct([*old.ids, *new.ids]),
+        organisms=tuple(_distinct(old.organisms + new.organisms)),
+        classes=tuple(_distinct(old.classes + new.classes)),
+        references=tuple(_distinct(old.references + new.references)),
+        spectra=_latest_last(old.spectra + new.spectra),
+    )
+
+
+def _listed(cells: Iterable[str]) -> tuple[str, ...]:
+    parts = (" ".join(part.split()) for cell in cells if cell for part in _SEPARATOR.split(cell))
+    # LOTUS is written by R, whose empty cell is NA.
+    return tuple(_distinct(part for part in parts if part != "NA"))
+
+
+def _latest_last(spectra: Iterable[str]) -> tuple[str, ...]:
+    return tuple(reversed(dict.fromkeys(reversed([text for text in spectra if text]))))
 
 
 def _distinct(texts: Iterable[str | None]) -> list[str]:

@@ -5,25 +5,46 @@ an interrupted run loses one shard at most, two runs at once do no harm, and not
 """
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
-from zipfile import BadZipFile
 
 import numpy as np
 
 from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.structure import parse_smiles
-from molsleuth.files import cache_folder, replacing
-from molsleuth.library.store import Library
-from molsleuth.models.predictors import Predictors
+from molsleuth.cluster import spread
+from molsleuth.errors import InputError
+from molsleuth.files import cache_folder
+from molsleuth.library.arrays import read_arrays, write_arrays
+from molsleuth.library.store import Library, measured_in
+from molsleuth.models.network import BUNDLED, Network
+from molsleuth.models.predictors import Predictors, load_predictors
 from molsleuth.models.sites import Sites
 from molsleuth.progress import CORES, in_threads, report
 from molsleuth.score.ir_screen import coarse_copies
+from molsleuth.score.measured import Measured, with_measured_ir, with_measured_nmr
 
-Kind = Literal["nmr", "ir"]
-_LAYOUT = 1
+_LAYOUT = 2
 _cores = threading.Semaphore(CORES)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Something that is computed for every molecule of a shard."""
+
+    name: str
+    digest: str
+    """Names all that the result depends on, apart from the shard."""
+    compute: Callable[[Graphs, Measured], list[np.ndarray]] = field(compare=False)
+    """It is pickled for a cluster."""
+
+
+Wanted = Kind | Literal["nmr", "ir"]
+_Contents = tuple[list[str], list[list[str]]]
+"""A shard's SMILES and its stored spectra."""
 
 
 class Index:
@@ -32,44 +53,80 @@ class Index:
         self._open: dict[tuple[Kind, int], list[np.ndarray]] = {}
         self._locks: dict[tuple[Kind, int], threading.Lock] = {}
 
+    def arrays(self, kind: Wanted, shard: int) -> list[np.ndarray]:
+        """What `require` made ready; read-only."""
+        return self._open[self._kind(kind), shard]
+
     def sites(self, shard: int) -> Sites:
-        return Sites(*self._open["nmr", shard])
+        rows, starts, *_ = self.arrays("nmr", shard)
+        return Sites(rows, starts[: self.library.shard_size(shard) + 1])
+
+    def further_sites(self, shard: int) -> tuple[Sites, np.ndarray] | None:
+        """Where entries have several measured samples, the others, and the row of each."""
+        rows, starts, *owners = self.arrays("nmr", shard)
+        return (Sites(rows, starts[-len(owners[0]) - 1 :]), owners[0]) if owners else None
 
     def ir_copies(self, shard: int) -> np.ndarray:
-        return self._open["ir", shard][0]
+        return self.arrays("ir", shard)[0]
 
     def graphs(self, shard: int, rows: np.ndarray | None = None) -> Graphs:
         column = self.library.column(shard, "smiles")
         texts = column.to_pylist() if rows is None else [column[row].as_py() for row in rows]
         return graphs_of(map(parse_smiles, texts))
 
-    def require(self, kind: Kind, shards: Iterable[int]) -> None:
-        """Make these shards ready for `sites` or `ir_copies`."""
+    def require(self, kind: Wanted, shards: Iterable[int], scheduler: str | None = None) -> None:
+        """Make these shards ready, on this machine's cores or on a Dask cluster."""
+        kind = self._kind(kind)
         missing = [shard for shard in shards if not self._load(kind, shard)]
         if not missing:
             return
-        job = f"Predicting {kind.upper()} for {self.library.name} (once only)"
+        what = f"Predicting {kind.name.upper()}" if kind.name in ("nmr", "ir") else "Fingerprints"
+        job = f"{what} for {self.library.name} (once only)"
         report(job, 0, len(missing))
-        for done, _ in enumerate(in_threads(lambda shard: self._build(kind, shard), missing), 1):
+        if scheduler:
+            results = spread(partial(_compute, kind), map(self._contents, missing), scheduler)
+            steps: Iterable[None] = map(partial(self._keep, kind), missing, results)
+        else:
+            steps = in_threads(partial(self._build, kind), missing)
+        for done, _ in enumerate(steps, 1):
             report(job, done, len(missing))
 
-    def path(self, kind: Kind, shard: int) -> Path:
-        network = self.predictors.shifts if kind == "nmr" else self.predictors.draft.ir
-        return cache_folder() / f"{kind}{_LAYOUT}-{network.digest}" / self.library.shards[shard]
+    def path(self, kind: Wanted, shard: int) -> Path:
+        kind = self._kind(kind)
+        name = self.library.shards[shard] + self.library.measured[shard]
+        return cache_folder() / f"{kind.name}{_LAYOUT}-{kind.digest}" / name
+
+    def _kind(self, kind: Wanted) -> Kind:
+        return kind if isinstance(kind, Kind) else self._nmr if kind == "nmr" else self._ir
+
+    @cached_property
+    def _nmr(self) -> Kind:
+        return self._predicted("nmr", self.predictors.shifts, _sites)
+
+    @cached_property
+    def _ir(self) -> Kind:
+        # The copies only pick finalists, and the small network does that as well.
+        return self._predicted("ir", self.predictors.draft.ir, _ir_copies)
+
+    def _predicted(self, name: str, network: Network, compute: Callable) -> Kind:
+        # A worker has the bundled networks wherever its own molsleuth is installed.
+        folder = None if self.predictors.folder == BUNDLED.resolve() else self.predictors.folder
+        return Kind(name, network.digest, partial(compute, folder, network.digest))
+
+    def _contents(self, shard: int) -> _Contents:
+        smiles, spectra = (self.library.column(shard, name) for name in ("smiles", "spectra"))
+        return smiles.to_pylist(), spectra.to_pylist()
 
     def _build(self, kind: Kind, shard: int) -> None:
         # Queries that want one shard at once share the work, and no more run than there are cores.
         with self._locks.setdefault((kind, shard), threading.Lock()), _cores:
-            if self._load(kind, shard):
-                return
-            graphs = self.graphs(shard)
-            if kind == "nmr":
-                arrays = list(self.predictors.sites(graphs))
-            else:
-                # The copies only pick finalists, and the small network does that as well.
-                arrays = [coarse_copies(self.predictors.draft.ir_spectra(graphs))]
-            write_arrays(self.path(kind, shard), arrays)
-            self._open[kind, shard] = arrays
+            if not self._load(kind, shard):
+                self._keep(kind, shard, _compute(kind, self._contents(shard)))
+
+    def _keep(self, kind: Kind, shard: int, arrays: list[np.ndarray]) -> None:
+        write_arrays(self.path(kind, shard), arrays)
+        # The mapped file takes no memory of its own; but the cache may be deleted at any time.
+        self._open[kind, shard] = read_arrays(self.path(kind, shard)) or arrays
 
     def _load(self, kind: Kind, shard: int) -> bool:
         if (kind, shard) not in self._open:
@@ -79,15 +136,27 @@ class Index:
         return True
 
 
-def write_arrays(path: Path, arrays: list[np.ndarray]) -> None:
-    with replacing(path) as file:
-        np.savez(file, *arrays)
+def _compute(kind: Kind, contents: _Contents) -> list[np.ndarray]:
+    smiles, spectra = contents
+    return kind.compute(graphs_of(map(parse_smiles, smiles)), measured_in(spectra))
 
 
-def read_arrays(path: Path) -> list[np.ndarray]:
-    """Nothing if the file is absent or fails its checksum: it is only a cache."""
-    try:
-        with np.load(path) as stored:
-            return list(stored.values())
-    except (OSError, ValueError, EOFError, BadZipFile):
-        return []
+def _sites(folder: Path | None, digest: str, graphs: Graphs, measured: Measured) -> list:
+    predictors = load_predictors(folder or BUNDLED)
+    _require_weights(predictors.shifts, digest)
+    sites, owners = with_measured_nmr(predictors.sites(graphs), measured)
+    return [*sites, owners] if len(owners) else list(sites)
+
+
+def _ir_copies(folder: Path | None, digest: str, graphs: Graphs, measured: Measured) -> list:
+    draft = load_predictors(folder or BUNDLED).draft
+    _require_weights(draft.ir, digest)
+    return [coarse_copies(with_measured_ir(draft.ir_spectra(graphs), measured)[0])]
+
+
+def _require_weights(network: Network, digest: str) -> None:
+    if network.digest != digest:
+        raise InputError(
+            f"{network.path} is not the model that the run began with; run again, "
+            "with the same molsleuth and models on every worker"
+        )

@@ -1,12 +1,13 @@
 """Which libraries are searched: the bundled one and the user's, unless others are named."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
 from molsleuth.errors import InputError
-from molsleuth.files import data_folder, replacing
+from molsleuth.files import data_folder, locked, replacing
 from molsleuth.library.index import Index
 from molsleuth.library.store import Library
 from molsleuth.models.predictors import Predictors
@@ -24,27 +25,41 @@ def installed() -> dict[str, Path]:
     return {path.stem: path for path in (BUNDLED_LIBRARY, *own)}
 
 
-def place_for(source: Path) -> Path:
-    """Where the library made from this file is installed. One that is there is not overwritten."""
-    name = Path(source.name.removesuffix(".gz")).stem
-    if name in installed():
-        raise InputError(f"a library named {name} is installed; remove it, or rename the file")
-    return libraries_folder() / f"{name}.lib"
+@contextmanager
+def installing(name: str) -> Iterator[Path]:
+    """Where to write a new library that is to be searched. One that is there is not overwritten."""
+    with locked(path := libraries_folder() / f"{name}.lib"):
+        if name in installed():
+            raise InputError(f"a library named {name} is installed; remove it, or rename the file")
+        yield path
 
 
 def install(source: Path) -> str:
     """Copy a built library to where it is always searched, and return its name."""
     name = Library(source).name
-    with replacing(place_for(source)) as copy, source.open("rb") as original:
+    with installing(name) as path, replacing(path) as copy, source.open("rb") as original:
         shutil.copyfileobj(original, copy)
     return name
+
+
+def own_library(library: str) -> Path:
+    """The file to add entries to: that of a plain name is among the installed ones."""
+    path = Path(library)
+    if path.suffix != ".lib" and not path.is_file():
+        if path.name != library or library.startswith(".") or path.is_dir():
+            raise InputError(f"{library!r} is neither a .lib file nor a library's name; check it")
+        path = installed().get(library, libraries_folder() / f"{library}.lib")
+    if path.resolve() == BUNDLED_LIBRARY.resolve():
+        raise InputError("the bundled library cannot be changed; name one of your own")
+    return path
 
 
 def remove(name: str) -> None:
     path = installed().get(name)
     if path is None or path == BUNDLED_LIBRARY:
         raise InputError(f"{name!r} is not a library that you added; see `molsleuth library list`")
-    path.unlink()
+    with locked(path):
+        path.unlink()
 
 
 def open_libraries(libraries: Libraries = None) -> list[Library]:

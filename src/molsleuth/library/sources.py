@@ -1,44 +1,30 @@
-"""Rows of structures from SMILES, CSV, SDF and Parquet files."""
+"""Rows of structures from SMILES, CSV, SDF and Parquet files, read as a stream."""
 
+import codecs
 import csv
 import gzip
 import io
 import itertools
+import json
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from molsleuth.errors import InputError
+from molsleuth.library.columns import SPECTRA, Columns, find_columns
 from molsleuth.readers.files import decode
 
-# Header spellings, in lower case without spaces or punctuation, in order of preference.
-_COLUMNS = {
-    "structure": (
-        "smiles",
-        "isomericsmiles",
-        "canonicalsmiles",
-        "structuresmiles",
-        "compoundsmiles",
-    ),
-    "name": (
-        "name",
-        "compoundname",
-        "compoundnames",
-        "structurenametraditional",
-        "title",
-        "compound",
-    ),
-    "synonyms": ("synonyms",),
-    "cas": ("cas", "casno", "casrn", "casnumber"),
-    "id": ("sourceid", "id", "identifier", "npaid", "structurewikidata", "compoundid"),
-    "source": ("source",),
-}
-_SDF_FIELD = re.compile(r"^>.*<(.+)>.*\n(.*)", re.MULTILINE)
+_SDF_FIELD = re.compile(r"^>.*<(.+)>.*\n((?:(?!>).*\S.*\n?)*)", re.MULTILINE)
+_TITLE_LINES = 20
+_DAMAGE = (csv.Error, pa.ArrowException, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError)
+# COCONUT lists thousands of organisms in one cell.
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
 
 
 class SourceRow(NamedTuple):
@@ -50,45 +36,81 @@ class SourceRow(NamedTuple):
     cas: str = ""
     id: str = ""
     source: str = ""
+    organisms: str = ""
+    classes: str = ""
+    references: str = ""
+    """Like the two above and `synonyms`, any number joined by "|"."""
+    spectra: str = ""
+    """A JSON object: the cells that give or name spectra, or once read, their query."""
 
 
 def read_source(path: Path) -> Iterator[SourceRow]:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
-    kind = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
-        if kind == ".parquet":
-            yield from _parquet(path)
-        elif kind in (".sdf", ".sd", ".mol"):
-            yield from _sdf(path.name, _text(path))
-        elif kind in (".csv", ".tsv"):
-            yield from _table(path.name, _text(path))
-        elif kind in (".smi", ".smiles", ".txt"):
-            yield from _smiles(path.name, _text(path))
+        if path.suffix.lower() == ".zip":
+            yield from _archive(path)
+        elif _kind(path.name) not in _READERS:
+            raise InputError(f"{path.name} is not a .smi, .csv, .tsv, .sdf, .parquet or .zip file")
         else:
-            raise InputError(f"{path.name} is not a .smi, .csv, .tsv, .sdf or .parquet file")
-    except (pa.ArrowException, gzip.BadGzipFile, EOFError, csv.Error) as error:
+            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+                yield from _READERS[_kind(path.name)](path.name, file)  # type: ignore[arg-type]
+    except _DAMAGE as error:
         raise InputError(f"{path.name} is damaged ({error}); get a fresh copy") from None
 
 
-def _text(path: Path) -> str:
-    raw = path.read_bytes()
-    text = decode(gzip.decompress(raw) if path.suffix.lower() == ".gz" else raw)
-    return io.StringIO(text, newline=None).read()
+def _kind(name: str) -> str:
+    return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
-@lru_cache(maxsize=64)
-def _find_columns(header: tuple[str, ...]) -> dict[str, int]:
-    plain = [re.sub("[^a-z]", "", cell.lower()) for cell in header]
-    return {
-        field: plain.index(found[0])
-        for field, spellings in _COLUMNS.items()
-        if (found := [spelling for spelling in spellings if spelling in plain])
+def _archive(path: Path) -> Iterator[SourceRow]:
+    with zipfile.ZipFile(path) as archive:
+        # A .txt beside other files is a README, and Macs add hidden files of the same names.
+        shown = [PurePath(name) for name in archive.namelist()]
+        shown = [n for n in shown if n.suffix.lower() in _READERS and not n.name.startswith(".")]
+        if not (members := [name for name in shown if name.suffix.lower() != ".txt"] or shown):
+            raise InputError(f"{path.name} holds no .smi, .csv, .tsv, .sdf or .parquet file")
+        for member in members:
+            try:
+                file = archive.open(member.as_posix())
+            except RuntimeError:
+                raise InputError(f"{path.name} is locked or oddly packed; unpack it") from None
+            with file:
+                yield from _READERS[member.suffix.lower()](member.name, file)
+
+
+def _as_windows(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("as-windows", _as_windows)
+
+
+def _lines(name: str, file: IO[bytes]) -> Iterator[str]:
+    """As `decode`, which needs the whole file; it sees the start, to refuse what is not text."""
+    from bs4.dammit import EncodingDetector
+
+    try:
+        decode(head := file.read(4096))
+    except InputError:
+        raise InputError(f"{name} is empty or is not plain text; export it again") from None
+    text, encoding = EncodingDetector.strip_byte_order_mark(head)
+    file.seek(len(head) - len(text))
+    return io.TextIOWrapper(file, encoding or "utf-8", "as-windows")
+
+
+def _row(place: str, cells: Sequence[str], columns: Columns) -> SourceRow:
+    fields = {
+        field: "|".join(cells[i].strip() for i in places if i < len(cells))
+        for field, places in columns.items()
     }
-
-
-def _row(place: str, cells: Sequence[object], columns: dict[str, int]) -> SourceRow:
-    fields = {field: str(cells[i] or "").strip() for field, i in columns.items() if i < len(cells)}
+    genus, species = fields.pop("genus", ""), fields.pop("species", "")
+    if organism := species if species.startswith(genus) else f"{genus} {species}":
+        fields["organisms"] = f"{organism}|{fields.get('organisms', '')}"
+    spectra = {field: text for field in SPECTRA if (text := fields.pop(field, ""))}
+    if spectra.keys() - {"solvent", "phase"}:
+        fields["spectra"] = json.dumps(spectra)
     return SourceRow(place, **{"structure": ""} | fields)
 
 
@@ -96,50 +118,82 @@ def _no_structures(name: str) -> InputError:
     return InputError(f"{name} has no column of structures; head that column 'smiles'")
 
 
-def _parquet(path: Path) -> Iterator[SourceRow]:
-    file = pq.ParquetFile(path)
-    columns = _find_columns(tuple(file.schema_arrow.names))
-    if "structure" not in columns:
-        raise _no_structures(path.name)
-    names = [file.schema_arrow.names[i] for i in columns.values()]
-    order = {field: i for i, field in enumerate(columns)}
-    rows = (row for batch in file.iter_batches(columns=names) for row in batch.to_pylist())
+def _parquet(name: str, source: IO[bytes]) -> Iterator[SourceRow]:
+    file = pq.ParquetFile(source)
+    header = file.schema_arrow.names
+    names = [header[i] for places in find_columns(tuple(header)).values() for i in places]
+    if "structure" not in (columns := find_columns(tuple(names))):
+        raise _no_structures(name)
+    rows = (row for batch in file.iter_batches(4096, columns=names) for row in batch.to_pylist())
     for number, row in enumerate(rows, 1):
-        yield _row(f"{path.name} row {number}", [row[name] for name in names], order)
+        yield _row(f"{name} row {number}", [_as_cell(row[key]) for key in names], columns)
 
 
-def headed_rows(name: str, text: str) -> Iterator[tuple[int, list[str], list[str]]]:
+def _as_cell(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(one, str | None) for one in value):
+        return "|".join(filter(None, value))
+    return json.dumps(value, default=str) if isinstance(value, list | dict) else str(value or "")
+
+
+def headed_rows(name: str, text: str | Iterable[str]) -> Iterator[tuple[int, list[str], list[str]]]:
     """Each row's line number, header and cells. The header is the first line, under any title,
     that names a column of structures."""
+    lines = iter(io.StringIO(text, newline=None) if isinstance(text, str) else text)
+    start = list(itertools.islice(lines, _TITLE_LINES))
+    options = []
     for delimiter in "\t;,|":
-        lines = io.StringIO(text, newline=None)
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        for header in itertools.islice(reader, 20):
-            if "structure" in _find_columns(tuple(header)):
-                for cells in reader:
-                    if any(map(str.strip, cells)) and cells != header:
-                        yield reader.line_num, header, cells
-                return
-    raise _no_structures(name)
+        reader = csv.reader(start, delimiter=delimiter, skipinitialspace=True)
+        if header := next((row for row in reader if "structure" in find_columns(tuple(row))), []):
+            options.append((-len(header), reader.line_num, delimiter, header))
+    if not options:
+        raise _no_structures(name)
+    _, above, delimiter, header = min(options)
+    is_open = False
+
+    def rest() -> Iterator[str]:
+        nonlocal is_open
+        yield from itertools.chain(start[above:], lines)
+        # The reader yields a row after the last line only if a quote was left open.
+        is_open = True
+
+    reader, line = csv.reader(rest(), delimiter=delimiter, skipinitialspace=True), above
+    try:
+        for cells in reader:
+            if is_open:
+                raise csv.Error
+            line = above + reader.line_num
+            if any(map(str.strip, cells)) and cells != header:
+                yield line, header, cells
+    except csv.Error:
+        raise InputError(f"{name} line {line + 1} has a quote that never closes; fix it") from None
 
 
-def _table(name: str, text: str) -> Iterator[SourceRow]:
-    for line, header, cells in headed_rows(name, text):
-        yield _row(f"{name} line {line}", cells, _find_columns(tuple(header)))
+def _table(name: str, file: IO[bytes]) -> Iterator[SourceRow]:
+    for line, header, cells in headed_rows(name, _lines(name, file)):
+        yield _row(f"{name} line {line}", cells, find_columns(tuple(header)))
 
 
-def _smiles(name: str, text: str) -> Iterator[SourceRow]:
-    for number, line in enumerate(text.split("\n"), 1):
-        cells = line.split(None, 1)
+def _smiles(name: str, file: IO[bytes]) -> Iterator[SourceRow]:
+    for number, line in enumerate(_lines(name, file), 1):
+        cells = line.strip().split(None, 1)
         if cells and not cells[0].startswith("#") and cells[0].lower() != "smiles":
-            yield _row(f"{name} line {number}", cells, {"structure": 0, "name": 1})
+            yield SourceRow(f"{name} line {number}", *cells)
 
 
-def _sdf(name: str, text: str) -> Iterator[SourceRow]:
-    for number, record in enumerate(re.split(r"^\$\$\$\$.*\n?", text, flags=re.MULTILINE), 1):
+def _sdf(name: str, file: IO[bytes]) -> Iterator[SourceRow]:
+    runs = itertools.groupby(_lines(name, file), lambda line: line.startswith("$$$$"))
+    for number, record in enumerate(("".join(run) for is_end, run in runs if not is_end), 1):
         if record.strip():
             fields = dict(_SDF_FIELD.findall(record))
-            row = _row(
-                f"{name} record {number}", list(fields.values()), _find_columns(tuple(fields))
-            )
-            yield row._replace(structure=record, name=row.name or record.split("\n")[0].strip())
+            row = _row(f"{name} record {number}", [*fields.values()], find_columns(tuple(fields)))
+            title, cas, key = (text.split("\n")[0].strip() for text in (row.name, row.cas, row.id))
+            title = title or record.split("\n")[0].strip()
+            yield row._replace(structure=record, name=title, cas=cas, id=key)
+
+
+_READERS = {
+    ".parquet": _parquet,
+    **dict.fromkeys((".sdf", ".sd", ".mol"), _sdf),
+    **dict.fromkeys((".csv", ".tsv"), _table),
+    **dict.fromkeys((".smi", ".smiles", ".txt"), _smiles),
+}

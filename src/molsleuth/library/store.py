@@ -8,9 +8,10 @@ import json
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,10 +19,12 @@ import pyarrow.parquet as pq
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.mass import MassWindow
+from molsleuth.cluster import batches
 from molsleuth.errors import InputError
+from molsleuth.evidence import Evidence
 from molsleuth.files import replacing
 
-FORMAT = 1
+FORMAT = 2
 SHARD_SIZE = 2048
 _TEXTS = pa.list_(pa.string())
 SCHEMA = pa.schema(
@@ -38,8 +41,13 @@ SCHEMA = pa.schema(
         "stereoisomers": _TEXTS,
         "cas": _TEXTS,
         "ids": _TEXTS,
+        "organisms": _TEXTS,
+        "classes": _TEXTS,
+        "references": _TEXTS,
+        "spectra": _TEXTS,
     }
 )
+_SINCE_FORMAT_2 = ("organisms", "classes", "references", "spectra")
 
 
 @dataclass(frozen=True)
@@ -60,28 +68,66 @@ class Entry:
     """Their names, where the sources have several."""
     cas: Sequence[str] = ()
     ids: Sequence[str] = ()
+    organisms: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    """Compound classes, such as NPClassifier's pathway, superclass and class."""
+    references: tuple[str, ...] = ()
+    """DOIs or citations."""
+    spectra: tuple[str, ...] = field(default=(), repr=False)
+    """Measured reference spectra, each a query in JSON, the oldest first."""
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "Entry":
+        lists: dict[str, Any] = {name: tuple(row.get(name, ())) for name in _SINCE_FORMAT_2}
+        return cls(**row | lists)
 
 
-def write_library(table: pa.Table, path: Path) -> None:
-    """Store rows of SCHEMA, replacing any older file only when the new one is whole."""
-    table = table.sort_by([(key, "ascending") for key in ("exact_mass", "formula", "smiles")])
-    # An index depends on a shard's structures alone, so their digest is its name in the cache.
-    shards = [
-        hashlib.sha256("\n".join(table["smiles"][i : i + SHARD_SIZE].to_pylist()).encode())
-        for i in range(0, len(table), SHARD_SIZE)
-    ]
-    about = {"format": FORMAT, "shards": [digest.hexdigest()[:24] for digest in shards]}
-    with replacing(path) as file:
-        pq.write_table(
-            table.replace_schema_metadata({"molsleuth": json.dumps(about)}),
+def measured_in(stored: Iterable[Sequence[str]]) -> dict[int, list[Evidence]]:
+    """From the `spectra` of some entries, the samples of those that have any."""
+    return {number: _samples(texts) for number, texts in enumerate(stored) if texts}
+
+
+def _samples(texts: Sequence[str]) -> list[Evidence]:
+    """Records in a row are of one sample until a technique comes again, the oldest first."""
+    samples: list[dict[str, Any]] = []
+    for query in map(json.loads, texts):
+        if not samples or (samples[-1].keys() & query.keys()) - {"solvent"}:
+            samples.append({})
+        samples[-1] |= query
+    return list(map(Evidence.from_query, samples))
+
+
+def write_library(rows: Iterable[dict[str, Any]], path: Path) -> int:
+    """Store and count rows of SCHEMA, sorted by exact mass, formula and SMILES. Any older file is
+    replaced only when the new one is whole."""
+    shards, measured, size = [], [], 0
+    with (
+        replacing(path) as file,
+        pq.ParquetWriter(
             file,
-            row_group_size=SHARD_SIZE,
+            SCHEMA,
             compression="zstd",
             compression_level=12,
             use_dictionary=False,
             write_statistics=["average_mass", "exact_mass", "nominal_mass"],
             write_page_checksum=True,
-        )
+            store_schema=False,
+        ) as writer,
+    ):
+        for shard in batches(rows, SHARD_SIZE):
+            writer.write_table(pa.Table.from_pylist(shard, SCHEMA))
+            size += len(shard)
+            # An index depends on a shard's structures and spectra alone, so these name it.
+            shards.append(_digest("\n".join(row["smiles"] for row in shard)))
+            spectra = [row["spectra"] for row in shard]
+            measured.append(_digest(json.dumps(spectra)) if any(spectra) else "")
+        about = {"format": FORMAT, "shards": shards, "measured": measured}
+        writer.add_key_value_metadata({"molsleuth": json.dumps(about)})
+    return size
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 class Library:
@@ -94,10 +140,13 @@ class Library:
         self._lock = threading.Lock()
         with self._reading():
             self._file = pq.ParquetFile(path, page_checksum_verification=True)
-            about = json.loads(self._file.schema_arrow.metadata[b"molsleuth"])
+            about = json.loads(self._file.metadata.metadata[b"molsleuth"])
             if about["format"] > FORMAT:
                 raise InputError(f"{path} was built by a newer molsleuth; upgrade to open it")
             self.shards: list[str] = about["shards"]
+            self.measured: list[str] = about.get("measured", [""] * len(self.shards))
+            """For each shard a digest of its reference spectra, or "" if it has none."""
+            self._absent = _SINCE_FORMAT_2 if about["format"] == 1 else ()
             self.size: int = self._file.metadata.num_rows
             groups = [self._file.metadata.row_group(i) for i in range(len(self.shards))]
             self._sizes = [group.num_rows for group in groups]
@@ -121,6 +170,12 @@ class Library:
             ) from None
 
     def _read_column(self, shard: int, name: str) -> pa.Array:
+        if name in self._absent:
+            offsets = pa.py_buffer(bytes(4 * self._sizes[shard] + 4))
+            texts = [pa.nulls(0, pa.string())]
+            return pa.Array.from_buffers(
+                _TEXTS, self._sizes[shard], [None, offsets], children=texts
+            )
         with self._reading():
             return self._file.read_row_group(shard, [name], use_threads=False)[name].chunk(0)
 
@@ -131,7 +186,14 @@ class Library:
         return np.from_dlpack(self.column(shard, name))
 
     def entry(self, shard: int, row: int) -> Entry:
-        return Entry(*(self.column(shard, name)[row].as_py() for name in SCHEMA.names))
+        return Entry.from_row({key: self.column(shard, key)[row].as_py() for key in SCHEMA.names})
+
+    def entries(self) -> Iterator[Entry]:
+        """All of them, with one shard in memory at a time."""
+        for shard in range(len(self.shards)):
+            with self._reading():
+                rows = self._file.read_row_group(shard, use_threads=False).to_pylist()
+            yield from map(Entry.from_row, rows)
 
     def within(self, windows: Iterable[MassWindow]) -> dict[int, np.ndarray]:
         """The rows of each shard whose mass lies in any window. No other shard is read."""

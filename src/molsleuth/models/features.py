@@ -6,7 +6,14 @@ import numpy as np
 from numba import njit
 
 from molsleuth.chem.graph import CHARGE, ELEMENT, GEOMETRY, HYDROGENS, MAX_BONDS, Graphs
-from molsleuth.chem.topology import LARGEST_COUNTED_RING, RESONANT, Topology, bond_kinds
+from molsleuth.chem.topology import (
+    LARGEST_COUNTED_RING,
+    RESONANT,
+    Topology,
+    begin_cycles,
+    bond_kinds,
+    next_cycle,
+)
 
 NEIGHBOURS = 4
 _ELEMENTS = (5, 6, 7, 8, 9, 14, 15, 16, 17, 32, 33, 34, 35, 50, 52, 53)
@@ -45,6 +52,7 @@ def _describe(
     table = np.zeros((len(atoms), FEATURES), np.uint8)
     rows = np.zeros((len(atoms), NEIGHBOURS), np.int64)
     bonds = np.zeros((len(atoms), NEIGHBOURS), np.int64)
+    counted = np.zeros(neighbours.shape, np.int8)
     for m in range(len(starts) - 1):
         a, b = starts[m], starts[m + 1]
         for i in range(a, b):
@@ -61,6 +69,7 @@ def _describe(
                 resonant += orders[i, slot] == RESONANT
                 if ring_sizes[i, slot]:
                     ring_bonds, smallest = ring_bonds + 1, min(smallest, ring_sizes[i, slot])
+                    counted[i, slot] = ring_sizes[i, slot] <= LARGEST_COUNTED_RING
                 table[i, _BONDED + min(_ELEMENT_COLUMN[atoms[j, ELEMENT]], 15)] += 1
                 # A crowded atom such as the S of SF5 passes no messages with its end atoms.
                 crowded = neighbours[i, NEIGHBOURS] >= 0 or neighbours[j, NEIGHBOURS] >= 0
@@ -79,38 +88,28 @@ def _describe(
                 table[i, _SMALLEST_RING + min(smallest, 14) - 3] = 1
             if atoms[i, GEOMETRY]:
                 table[i, FEATURES - 3 + atoms[i, GEOMETRY]] = 1
-        _count_rings(atoms[a:b], neighbours[a:b], ring_sizes[a:b], table[a:b])
+        _count_rings(atoms[a:b], neighbours[a:b], counted[a:b], table[a:b])
     return table, rows, bonds
 
 
 @njit(cache=True, nogil=True)
 def _count_rings(
-    atoms: np.ndarray, neighbours: np.ndarray, ring_sizes: np.ndarray, table: np.ndarray
+    atoms: np.ndarray, neighbours: np.ndarray, counted: np.ndarray, table: np.ndarray
 ) -> None:
     """Mark every small cycle, envelopes too: they are what tells bridged from fused."""
-    path, slots = np.zeros(LARGEST_COUNTED_RING, np.int64), np.zeros(LARGEST_COUNTED_RING, np.int64)
-    on_path = np.zeros(len(atoms), np.bool_)
-    for first in range(len(atoms)):
-        path[0], slots[0], depth = first, -1, 0
-        while depth >= 0:
-            here = path[depth]
-            slots[depth] += 1
-            if slots[depth] == MAX_BONDS or neighbours[here, slots[depth]] < 0:
-                on_path[here] = False
-                depth -= 1
-                continue
-            there = neighbours[here, slots[depth]]
-            if not 0 < ring_sizes[here, slots[depth]] <= LARGEST_COUNTED_RING:
-                continue
-            if there == first and depth > 1 and path[1] < here:
-                conjugated = True
-                for i in path[: depth + 1]:
-                    conjugated &= atoms[i, ELEMENT] != 6 or table[i, _PI] == 0
-                for i in path[: depth + 1]:
-                    column = _RINGS + 3 * (depth - 2)
-                    table[i, column + table[i, column] + table[i, column + 1]] = 1
-                    if conjugated:
-                        table[i, _CONJUGATED_RINGS + depth - 2] = 1
-            elif there > first and not on_path[there] and depth + 1 < LARGEST_COUNTED_RING:
-                depth += 1
-                path[depth], slots[depth], on_path[there] = there, -1, True
+    path, slots, on_path = begin_cycles(len(atoms), LARGEST_COUNTED_RING)
+    size = 1
+    while True:
+        size = next_cycle(neighbours, counted, (1, 1), path, slots, on_path, size)
+        if not size:
+            return
+        if path[1] > path[size - 1]:
+            continue  # The same cycle, the other way round.
+        conjugated = True
+        for i in path[:size]:
+            conjugated &= atoms[i, ELEMENT] != 6 or table[i, _PI] == 0
+        for i in path[:size]:
+            column = _RINGS + 3 * (size - 3)
+            table[i, column + table[i, column] + table[i, column + 1]] = 1
+            if conjugated:
+                table[i, _CONJUGATED_RINGS + size - 3] = 1

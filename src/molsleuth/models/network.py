@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from functools import cached_property
+import os
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,13 @@ class Network:
         """Names these weights, so that nothing predicted with others is taken for theirs."""
         return hashlib.sha256(self._bytes).hexdigest()[:16]
 
+    @property
+    def about(self) -> dict[str, Any]:
+        """What training recorded of the network."""
+        return self._loaded[1]
+
     @cached_property
-    def _session(self) -> Any:
+    def _loaded(self) -> tuple[Any, dict[str, Any]]:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
@@ -44,11 +50,34 @@ class Network:
             ) from None
         if about["format"] > FORMAT or about["model"] != self.path.stem:
             raise InputError(f"{self.path} is no {self.path.stem} model that this version can run")
-        return session
+        return session, about
 
     def check(self) -> None:
         """Refuse a file that will not run."""
-        _ = self._session
+        _ = self._loaded
 
     def __call__(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
-        return self._session.run(None, inputs)[0]
+        return self.outputs(inputs)[0]
+
+    def outputs(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        return self._loaded[0].run(None, inputs)
+
+
+def models_folder(folder: str | Path | None) -> Path:
+    """`folder`, else the one that MOLSLEUTH_MODELS names, else that of the bundled models."""
+    path = Path(folder or os.environ.get("MOLSLEUTH_MODELS") or BUNDLED).resolve()
+    if not any(path.glob("*.onnx")):
+        raise InputError(f"{path} holds no .onnx model; name the folder that training wrote")
+    return path
+
+
+def load_network(name: str, folder: str | Path | None = None) -> Network:
+    """The folder's model of this name, or the bundled one if it has none."""
+    path = models_folder(folder) / f"{name}.onnx"
+    path = path if path.is_file() else BUNDLED / path.name
+    return _load(path, path.stat().st_mtime_ns)
+
+
+@cache
+def _load(path: Path, _written: int) -> Network:
+    return Network(path)

@@ -1,6 +1,5 @@
 """Structures in, spectra out."""
 
-import os
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,10 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from molsleuth.chem.graph import Graphs
-from molsleuth.errors import InputError
 from molsleuth.models.inputs import Molecules
 from molsleuth.models.ir_grid import BINS, MEDIA
-from molsleuth.models.network import BUNDLED, Network
+from molsleuth.models.network import BUNDLED, Network, models_folder
 from molsleuth.models.sites import Sites, merge_equivalent
 
 
@@ -21,13 +19,8 @@ class Predictors:
     def __init__(self, folder: Path, atoms_per_run: int = 384, otherwise: Path = BUNDLED) -> None:
         """A run has few enough atoms that its arrays stay in the processor's cache."""
         self.folder, self.atoms_per_run = folder, atoms_per_run
-        own = [path for name in ("shifts", "ir") if (path := folder / f"{name}.onnx").is_file()]
-        if not own:
-            raise InputError(
-                f"{folder} holds no shifts.onnx or ir.onnx; name the folder that training wrote"
-            )
         self.shifts, self.ir = (
-            Network(folder / name if folder / name in own else otherwise / name)
+            Network(folder / name if (folder / name).is_file() else otherwise / name)
             for name in ("shifts.onnx", "ir.onnx")
         )
 
@@ -65,8 +58,7 @@ def _runs(graphs: Graphs, atoms: int) -> Iterator[Molecules]:
 
 
 def load_predictors(folder: str | Path | None = None) -> Predictors:
-    """Those in `folder`, else in the folder that MOLSLEUTH_MODELS names, else the bundled ones."""
-    path = Path(folder or os.environ.get("MOLSLEUTH_MODELS") or BUNDLED).resolve()
+    path = models_folder(folder)
     return _load(path, tuple(file.stat().st_mtime_ns for file in sorted(path.glob("*.onnx"))))
 
 

@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
-from molsleuth.chem.formula import Formula
-from molsleuth.chem.graph import Graphs, graphs_of, join
-from molsleuth.chem.mass import MassWindow, mw_windows, mz_windows
-from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence
 from molsleuth.library.index import Index
-from molsleuth.library.store import Entry, Library
+from molsleuth.library.store import Entry, measured_in
 from molsleuth.models.sites import Sites
+from molsleuth.propose.places import (
+    Place,
+    Rows,
+    by_shard,
+    entry_at,
+    graphs_at,
+    least,
+    lowest,
+    values_at,
+)
+from molsleuth.propose.references import preferring_measured, stored_spectra
 from molsleuth.score.ir_screen import IrScreen
+from molsleuth.score.measured import sites_of, with_measured_ir
 from molsleuth.score.scorer import Predicted, Scorer, Tallies
 from molsleuth.score.screen import Screen
 
@@ -24,15 +29,6 @@ SCREENED = 1000
 FINALISTS = 100
 """How many of those are matched in full."""
 IR_FINALISTS = 250
-
-Rows = dict[int, np.ndarray | None]
-"""The rows of each shard that are searched; None for all of them."""
-
-
-class Place(NamedTuple):
-    library: int
-    shard: int
-    row: int
 
 
 @dataclass(frozen=True)
@@ -43,50 +39,10 @@ class Found:
     tallies: Tallies
 
     def entry(self, number: int) -> Entry:
-        library, shard, row = self.places[number]
-        return self.indexes[library].library.entry(shard, row)
+        return entry_at(self.indexes, self.places[number])
 
     def values(self, column: str) -> list:
-        return [self.indexes[i].library.column(s, column)[row].as_py() for i, s, row in self.places]
-
-
-def allowed_rows(library: Library, evidence: Evidence) -> Rows:
-    """Those with the formula, the mass and the m/z, as far as each is given."""
-    limits = list(_mass_limits(evidence).values())
-    if evidence.formula:
-        return dict(library.with_formula(checked_formula(evidence)))
-    if not limits:
-        return dict.fromkeys(range(len(library.shards)))
-    first, last = library.within(limits[0]), library.within(limits[-1])
-    both = {shard: np.intersect1d(first[shard], last[shard]) for shard in first if shard in last}
-    return {shard: rows for shard, rows in both.items() if len(rows)}
-
-
-def checked_formula(evidence: Evidence) -> Formula:
-    """The formula, provided that a mass given with it agrees."""
-    formula = Formula.parse(evidence.formula or "")
-    if reason := disagreement(formula, evidence):
-        raise InputError(f"{reason}; correct one, or leave it out")
-    return formula
-
-
-def disagreement(formula: Formula, evidence: Evidence) -> str | None:
-    """Why a molecule of this formula cannot be the sample, if its formula or a mass says so."""
-    if evidence.formula and Formula.parse(evidence.formula).counts != formula.counts:
-        return f"{formula} is not the formula given, {evidence.formula}"
-    for what, windows in _mass_limits(evidence).items():
-        if not any(window.holds(formula) for window in windows):
-            return f"{formula} (monoisotopic {formula.exact_mass:.4f}) does not agree with {what}"
-    return None
-
-
-def _mass_limits(evidence: Evidence) -> dict[str, list[MassWindow]]:
-    limits = {}
-    if evidence.mw:
-        limits[f"the mass {evidence.mw:.10g}"] = mw_windows(evidence.mw)
-    if evidence.mz:
-        limits[f"m/z {evidence.mz:.10g}"] = mz_windows(evidence.mz, evidence.adduct)
-    return limits
+        return values_at(self.indexes, self.places, column)
 
 
 def search(
@@ -97,10 +53,12 @@ def search(
     places = screen(scorer, indexes, allowed, finalists)
     if not places:
         return None
-    predicted = Predicted(
-        _sites(indexes, places) if scorer.nmr else None,
-        scorer.predictors.ir_spectra(graphs_at(indexes, places)) if scorer.ir else None,
-    )
+    places = preferring_measured(scorer, indexes, allowed, places)
+    predicted = Predicted(_sites(scorer, indexes, places) if scorer.nmr else None, None)
+    if scorer.ir:
+        spectra = scorer.predictors.ir_spectra(graphs_at(indexes, places))
+        measured = measured_in(stored_spectra(indexes, place) for place in places)
+        predicted = Predicted(predicted.sites, *with_measured_ir(spectra, measured))
     return Found(indexes, places, predicted, scorer.tallies(predicted))
 
 
@@ -113,54 +71,45 @@ def screen(
     scorer: Scorer, indexes: Sequence[Index], allowed: Sequence[Rows], count: int
 ) -> list[Place]:
     """The `count` allowed molecules that seem best from the index alone, in library order."""
-    parts = [(i, shard, rows) for i, own in enumerate(allowed) for shard, rows in own.items()]
-    sizes = [
-        indexes[i].library.shard_size(s) if rows is None else len(rows) for i, s, rows in parts
-    ]
-    by_ir = scorer.ir if _screens_by_ir(scorer) and sum(sizes) > count else None
+    total = sum(
+        index.library.shard_size(shard) if rows is None else len(rows)
+        for index, own in zip(indexes, allowed, strict=True)
+        for shard, rows in own.items()
+    )
+    by_ir = scorer.ir if _screens_by_ir(scorer) and total > count else None
     for index, own in zip(indexes, allowed, strict=True):
         index.require("nmr", own if scorer.nmr else ())
         index.require("ir", own if by_ir else ())
-
     screens = [Screen(match.peaks) for match in scorer.nmr]
     ir_screen = by_ir and IrScreen(by_ir)
-    costs = [np.zeros(0, np.float32)]
-    for i, shard, rows in parts:
-        cost = np.zeros(indexes[i].library.shard_size(shard), np.float32)
+
+    def costs_of(index: Index, shard: int) -> np.ndarray:
+        cost = np.zeros(index.library.shard_size(shard), np.float32)
         for nmr_screen in screens:
-            cost += nmr_screen.costs(indexes[i].sites(shard))
+            cost += nmr_screen.costs(index.sites(shard))
+        if screens and (further := index.further_sites(shard)):
+            np.minimum.at(cost, further[1], sum(one.costs(further[0]) for one in screens))
         if ir_screen:
-            cost += ir_screen.costs(indexes[i].ir_copies(shard))
-        costs.append(cost if rows is None else cost[rows])
-    passed = _least(np.concatenate(costs), count if by_ir else max(count, SCREENED))
-    ends = np.cumsum(sizes, dtype=int)
-    places = []
-    for position, part in zip(passed.tolist(), ends.searchsorted(passed, "right"), strict=True):
-        i, shard, rows = parts[part]
-        row = position - int(ends[part]) + sizes[part]
-        places.append(Place(i, shard, row if rows is None else int(rows[row])))
+            cost += ir_screen.costs(index.ir_copies(shard))
+        return cost
+
+    places = lowest(indexes, allowed, costs_of, count if by_ir else max(count, SCREENED))
     if len(places) <= count:
         return places
-    tallies = scorer.tallies(Predicted(_sites(indexes, places), None), passes=1)
-    return [places[k] for k in _least(-scorer.scores(tallies), count)]
+    tallies = scorer.tallies(Predicted(_sites(scorer, indexes, places), None), passes=1)
+    return [places[k] for k in least(-scorer.scores(tallies), count)]
 
 
-def _least(costs: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the lowest costs, in rising order of position."""
-    if len(costs) <= count:
-        return np.arange(len(costs))
-    return np.sort(np.argpartition(costs, count)[:count])
-
-
-def _by_shard(places: Sequence[Place]) -> list[tuple[int, int, np.ndarray]]:
-    runs = groupby(places, key=lambda place: (place.library, place.shard))
-    return [(i, shard, np.array([place.row for place in run])) for (i, shard), run in runs]
-
-
-def _sites(indexes: Sequence[Index], places: Sequence[Place]) -> Sites:
-    return Sites.join([indexes[i].sites(shard).take(rows) for i, shard, rows in _by_shard(places)])
-
-
-def graphs_at(indexes: Sequence[Index], places: Sequence[Place]) -> Graphs:
-    parts = [indexes[i].graphs(shard, rows) for i, shard, rows in _by_shard(places)]
-    return join([graphs_of([]), *parts])
+def _sites(scorer: Scorer, indexes: Sequence[Index], places: Sequence[Place]) -> Sites:
+    """Of an entry with several measured samples, those of the one that fits best."""
+    molecules = []
+    for i, shard, chosen in by_shard(places):
+        (rows, starts), further = indexes[i].sites(shard), indexes[i].further_sites(shard)
+        for row in chosen.tolist():
+            own = rows[starts[row] : starts[row + 1]]
+            if further and len(others := np.flatnonzero(further[1] == row)):
+                samples = Sites.join([sites_of([own]), further[0].take(others)])
+                scores = scorer.scores(scorer.tallies(Predicted(samples, None)))
+                own = samples.take(np.array([scores.argmax()])).rows
+            molecules.append(own)
+    return sites_of(molecules)

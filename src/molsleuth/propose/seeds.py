@@ -9,7 +9,8 @@ from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.mass import MassWindow
 from molsleuth.library.index import Index
 from molsleuth.library.store import Entry
-from molsleuth.propose.search import Place, Rows, graphs_at, screen
+from molsleuth.propose.places import Place, Rows, graphs_at
+from molsleuth.propose.search import screen
 from molsleuth.propose.splice import LARGEST_DONOR
 from molsleuth.score.scorer import Scorer
 

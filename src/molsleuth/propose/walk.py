@@ -16,6 +16,7 @@ from molsleuth.errors import InputError
 from molsleuth.library.entries import entry_of
 from molsleuth.library.store import Entry
 from molsleuth.models.prior import bundled_prior
+from molsleuth.propose.beams import Written
 from molsleuth.propose.moves import neighbours_of
 from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.splice import Splicer, stock
@@ -72,6 +73,10 @@ class Walk:
             self._fewest_absurd = min(self._fewest_absurd, found.absurd.min())
             self._score(isomers, found.log_prior)
 
+    def consider(self, isomers: Graphs) -> None:
+        """Score the best of these, which come from another proposer and may be absurd."""
+        self._sieve(isomers, 2)
+
     def piece_together(self) -> None:
         splicer = Splicer(self.donors, self.formula)
         self._sieve(splicer.isomers(self.donor_weights, 8 * _PIECED * self.size, self.rng), 3)
@@ -122,7 +127,7 @@ class Walk:
 
 
 def best_distinct(
-    pool: Pool, known: KnownIsomers, count: int
+    pool: Pool | Written, known: KnownIsomers, count: int
 ) -> list[tuple[int, Entry, str | None]]:
     """The best drawing of each of the best skeletons: its place in the pool, entry and library."""
     found: dict[str, tuple[int, Entry, str | None]] = {}

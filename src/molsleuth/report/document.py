@@ -54,11 +54,13 @@ _templates.filters |= {"formula": _formula, "typeset": _typeset, "percent": word
 _templates.globals |= {
     "w": wording,
     "draw": structures.draw,
+    "draw_fragment": structures.draw_fragment,
     "plot": plots.plot,
     "parse_smiles": parse_smiles,
     "rows_of": assignments.rows_of,
     "journal_line": assignments.journal_line,
     "links_of": links.links_of,
+    "reference_link": links.reference_link,
     "hover_keys": svg.hover_keys,
     "echoes": inputs.echoes,
     "facts": inputs.facts,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from molsleuth.errors import InputError
 from molsleuth.files import replacing
-from molsleuth.report.wording import one_line
+from molsleuth.report.wording import first_of, one_line
 
 if TYPE_CHECKING:
     from molsleuth.workflows.results import Result
@@ -37,11 +37,18 @@ COLUMNS: dict[str, str] = {
     "ids": "string",
     "notes": "string",
     "error": "string",
+    "method": "string",
+    "score": "float64",
+    "organisms": "string",
+    "classes": "string",
+    "references": "string",
 }
 """Each with its Arrow type."""
 # Where the decimal mark is a comma, a spreadsheet also starts a new cell at each semicolon.
 _FORMULA_START = re.compile(r'(^|;)(?=[\s"\ufeff]*[-=+@－＝＋＠])')
 _MOLFILE_TITLE_LENGTH = 80
+# A common sterol is known from thousands of organisms, more than a spreadsheet's cell holds.
+_MOST_LISTED = 20
 
 
 def check_report_path(path: Path) -> None:
@@ -71,6 +78,8 @@ def candidate_rows(result_json: dict[str, Any]) -> list[dict[str, Any]]:
         errors = {technique: fit[technique].get("error_ppm") for technique in fit}
         row = candidate | _about_sample(result_json) | {"rank": rank}
         row |= {name: " ".join(candidate.get(name, ())) or None for name in ("cas", "ids")}
+        for name in ("organisms", "classes", "references"):
+            row[name] = first_of(candidate.get(name, ()), _MOST_LISTED) or None
         (row["c13_error_ppm"],) = errors.get("c13") or (None,)
         (row["h1_error_ppm"],) = errors.get("h1") or (None,)
         row["hsqc_c_error_ppm"], row["hsqc_h_error_ppm"] = errors.get("hsqc") or (None, None)
@@ -87,6 +96,7 @@ def _about_sample(result_json: dict[str, Any]) -> dict[str, Any]:
         "not_listed": result_json.get("not_listed"),
         "notes": " ".join(result_json.get("notes", ())) or None,
         "error": result_json.get("error"),
+        "method": result_json.get("method"),
     }
 
 

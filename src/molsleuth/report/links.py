@@ -9,12 +9,20 @@ from molsleuth.library.store import Entry
 # An id comes from a user's library, so it reaches an address only through one of these patterns.
 _DATABASES = {
     r"CID:?(\d+)": ("PubChem", "https://pubchem.ncbi.nlm.nih.gov/compound/{}"),
-    r"CHEBI:(\d+)": ("ChEBI", "https://www.ebi.ac.uk/chebi/searchId.do?chebiId=CHEBI:{}"),
+    r"CHEBI:(\d+)": ("ChEBI", "https://www.ebi.ac.uk/chebi/CHEBI:{}"),
     r"PDB:([A-Z\d]{1,5})": ("PDB", "https://www.rcsb.org/ligand/{}"),
     r"(LM[A-Z]{2}[A-Z\d]{8,10})": ("LIPID MAPS", "https://www.lipidmaps.org/databases/lmsd/{}"),
     r"(BGC\d{7})": ("MIBiG", "https://mibig.secondarymetabolites.org/go/{}"),
+    r"(NPA\d{5,6})": ("NPAtlas", "https://www.npatlas.org/explore/compounds/{}"),
+    r"(CNP\d{7}(?:\.\d+)?)": ("COCONUT", "https://coconut.naturalproducts.net/compounds/{}"),
+    r"(LTS\d{7})": ("LOTUS", "https://lotus.naturalproducts.net/compound/lotus_id/{}"),
+    r"(?:https?://www\.wikidata\.org/entity/)?(Q\d+)": (
+        "Wikidata",
+        "https://www.wikidata.org/wiki/{}",
+    ),
     r"(\d{2,7}-\d\d-\d)": ("CAS", "https://commonchemistry.cas.org/detail?cas_rn={}"),
 }
+_DOI = re.compile(r"(?:doi:|https?://(?:dx\.)?doi\.org/)?(10\.\d{4,9}/\S+)", re.IGNORECASE)
 _MOST_PER_DATABASE = 2
 
 
@@ -32,6 +40,13 @@ def links_of(entry: Entry) -> list[Link]:
         found.setdefault(database, []).append(link)
     # A sugar has dozens of stereoisomers, each with its own record.
     return [link for same in found.values() for link in [*dict.fromkeys(same)][:_MOST_PER_DATABASE]]
+
+
+def reference_link(reference: str) -> Link:
+    if doi := _DOI.fullmatch(reference):
+        # Older DOIs hold such characters as <, > and #.
+        return Link(doi[1], f"https://doi.org/{quote(doi[1], errors='replace')}")
+    return Link(reference, None)
 
 
 def _link(identifier: str) -> tuple[str | None, Link]:

@@ -44,7 +44,7 @@ def _mirror(fit: NmrFit, evidence: Evidence) -> Markup:
 
     tallest = max((size for a in fit.assignments for size in sizes(a)), default=1)
     parts = [horizontal(axis, 0, _BOTTOM, _TITLES[fit.technique])]
-    parts += [rule(axis, _UPPER), rule(axis, _LOWER), *_halves(_BOTTOM)]
+    parts += [rule(axis, _UPPER), rule(axis, _LOWER), *_halves(fit)]
     names = _atom_labels(fit.assignments, axis)
     for a in _worst_last(fit.assignments):
         up, down = (_STICK * max(size / tallest, 0.2) for size in sizes(a))
@@ -90,7 +90,7 @@ def _overlay(fit: NmrFit) -> Markup:
         y = carbons.place(tick)
         parts += [rule(protons, y, FAINT), label(f"{tick:g}", "89%", y + 4, "start")]
     parts += [label(_TITLES["c13"], "99%", 11, "end")]
-    parts += [label("● measured  ○ predicted", "1%", 11, "start")]
+    parts += [label(f"● measured  ○ {w.source_of(fit)}", "1%", 11, "start")]
     for a in _worst_last(fit.assignments):
         ends = [
             (protons.percent(p[1]), carbons.place(p[0])) for p in (a.measured, a.predicted) if p
@@ -116,7 +116,7 @@ def _worst_last(assignments: Sequence[Assignment]) -> list[Assignment]:
 def _signal(a: Assignment, *marks: str) -> Markup:
     facts = [
         a.measured and f"measured {w.shifts(a.technique, a.measured)}",
-        a.predicted and f"predicted {w.shifts(a.technique, a.predicted)}",
+        a.predicted and f"{w.source_of(a)} {w.shifts(a.technique, a.predicted)}",
         a.atoms and f"atom {numbers(a.atoms)}",
         status_text(a),
     ]
@@ -131,14 +131,14 @@ def _signal(a: Assignment, *marks: str) -> Markup:
     )
 
 
-def _halves(bottom: float) -> Iterator[Markup]:
+def _halves(fit: NmrFit | IrFit) -> Iterator[Markup]:
     yield label("measured", "1%", 11, "start")
-    yield label("predicted", "1%", bottom - 4, "start")
+    yield label(w.source_of(fit), "1%", _BOTTOM - 4, "start")
 
 
 def _infrared(fit: IrFit, evidence: Evidence) -> Markup:
     reach, middle = 76, 84
-    parts = [horizontal(_IR_AXIS, 0, _BOTTOM, _TITLES["ir"]), *_halves(_BOTTOM)]
+    parts = [horizontal(_IR_AXIS, 0, _BOTTOM, _TITLES["ir"]), *_halves(fit)]
     if fit.measured is not None:
         parts.append(_curve(_IR_AXIS, fit.wavenumber, fit.measured, middle, -reach, INK))
     for band in evidence.ir_bands if fit.measured is None else ():

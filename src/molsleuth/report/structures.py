@@ -20,12 +20,13 @@ _RDKIT_BOND = 1.5
 _MACROCYCLE = 9
 _DISC_PX = 10
 _FILLS = {"fits": "#d3eaf8", "misfit": "#fbc9a4", "missing": "#fdf3c4"}
-_SMALLEST_PX = np.array([170, 120])
+_SMALLEST_PX, _SMALLEST_FRAGMENT_PX = np.array([170, 120]), np.array([130, 100])
+_FOR_LAYOUT = Chem.SANITIZE_SYMMRINGS | Chem.SANITIZE_SETHYBRIDIZATION
 
 
 def draw(smiles: str, assignments: Sequence[Assignment] = (), numbered: bool = False) -> Markup:
     mol = parse_smiles(smiles)
-    bonds, places, size = _skeleton(mol)
+    bonds, places, size = _skeleton(mol, _drawer())
     under, over = [], []
     taken: list[np.ndarray] = []
     for atom in mol.GetAtoms():
@@ -51,19 +52,46 @@ def draw(smiles: str, assignments: Sequence[Assignment] = (), numbered: bool = F
             over.append(_number(atom, places[index], taken[-1], own))
     # A margin for the numbers, and a smallest frame so that ethanol is not blown up to fill a card.
     frame = np.maximum(size + (36 if numbered else 10), _SMALLEST_PX)
+    return _framed([*under, bonds, *over], size, frame, f"Structure {smiles}")
+
+
+def draw_fragment(smiles: str) -> Markup:
+    """A part of a molecule, with a wavy line across each open bond."""
+    mol = Chem.MolFromSmiles(smiles, sanitize=False)
+    for atom in mol.GetAromaticAtoms():
+        # SMILES may leave out the colon of an open bond that goes on round the ring.
+        bonds = sorted(atom.GetBonds(), key=lambda bond: not bond.GetIsAromatic())
+        ring = [b for b in bonds if b.GetIsAromatic() or not b.GetOtherAtom(atom).GetAtomicNum()]
+        for bond in ring[:2]:
+            bond.SetBondType(Chem.BondType.AROMATIC)
+            bond.SetIsAromatic(True)
+    mol.UpdatePropertyCache(strict=False)
+    Chem.SanitizeMol(mol, _FOR_LAYOUT)
+    drawer = _drawer()
+    options = drawer.drawOptions()
+    options.dummiesAreAttachments = options.explicitMethyl = True
+    for atom in mol.GetAtoms():
+        # An unknown atom that closes a ring would otherwise pass for carbon.
+        if not atom.GetAtomicNum() and atom.GetDegree() > 1:
+            options.atomLabels[atom.GetIdx()] = "X"
+    paths, _, size = _skeleton(mol, drawer, kekulize=False)
+    return _framed(
+        [paths], size, np.maximum(size + 16, _SMALLEST_FRAGMENT_PX), f"Fragment {smiles}"
+    )
+
+
+def _framed(parts: Sequence[Markup], size: np.ndarray, frame: np.ndarray, label: str) -> Markup:
     box = " ".join(f"{value:.0f}" for value in (*(size - frame) / 2, *frame))
     return element(
         "svg",
-        *under,
-        bonds,
-        *over,
+        *parts,
         xmlns="http://www.w3.org/2000/svg",
         viewBox=box,
         width=int(frame[0]),
         height=int(frame[1]),
         class_="structure",
         role="img",
-        aria_label=f"Structure {smiles}",
+        aria_label=label,
     )
 
 
@@ -85,15 +113,22 @@ def _lay_out(mol: Chem.Mol) -> None:
         rdDepictor.StraightenDepiction(mol)
 
 
-def _skeleton(mol: Chem.Mol) -> tuple[Markup, np.ndarray, np.ndarray]:
-    """RDKit's bonds and element symbols, the atoms' places, and the drawing's size."""
-    _lay_out(mol)
+def _drawer() -> rdMolDraw2D.MolDraw2DSVG:
     drawer = rdMolDraw2D.MolDraw2DSVG(-1, -1)
     options = drawer.drawOptions()
     options.useBWAtomPalette()  # Colour is kept for the fit.
+    options.prepareMolsBeforeDrawing = False
     options.clearBackground, options.bondLineWidth = False, 1.5
     options.scalingFactor, options.fixedFontSize = _BOND_PX / _RDKIT_BOND, 14
-    drawer.DrawMolecule(rdMolDraw2D.PrepareMolForDrawing(mol, addChiralHs=False))
+    return drawer
+
+
+def _skeleton(
+    mol: Chem.Mol, drawer: rdMolDraw2D.MolDraw2DSVG, kekulize: bool = True
+) -> tuple[Markup, np.ndarray, np.ndarray]:
+    """RDKit's bonds and element symbols, the atoms' places, and the drawing's size."""
+    _lay_out(mol)
+    drawer.DrawMolecule(rdMolDraw2D.PrepareMolForDrawing(mol, kekulize, addChiralHs=False))
     drawer.FinishDrawing()
     points = [drawer.GetDrawCoords(index) for index in range(mol.GetNumAtoms())]
     # Only paths are taken, and letters are paths too: no text can pass from a SMILES into the page.
@@ -137,7 +172,7 @@ def _number(
     index, (x, y) = atom.GetIdx(), spot
     lines = [f"{group_of(atom)} {index + 1}"] + [
         f"{w.TECHNIQUES[a.technique]} {w.shifts(a.technique, a.measured) or 'not seen'}, "
-        f"predicted {w.shifts(a.technique, a.predicted)}"
+        f"{w.source_of(a)} {w.shifts(a.technique, a.predicted)}"
         for a in own
     ]
     label = element(

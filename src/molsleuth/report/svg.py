@@ -5,7 +5,7 @@ Drawings carry their looks as attributes, so they need no style sheet and pass a
 
 from collections.abc import Iterable
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from molsleuth.score.explain import Assignment
 
@@ -17,14 +17,17 @@ DASHES = {"missing": "3 2", "stray": "1.5 2"}
 
 def element(tag: str, /, *children: str, **attributes: object) -> Markup:
     """Children and values are escaped. `data_atoms` becomes data-atoms, and `class_` class."""
-    listed = Markup().join(
-        Markup(' {}="{}"').format(
-            name.strip("_").replace("_", "-"), round(v, 2) if isinstance(v, float) else v
-        )
+    # A report has some ten thousand elements, and Markup's own `format` is slow.
+    listed = "".join(
+        f' {name.strip("_").replace("_", "-")}="{_value(v)}"'
         for name, v in attributes.items()
         if v is not None
     )
-    return Markup("<{0}{1}>{2}</{0}>").format(tag, listed, Markup().join(children))
+    return Markup(f"<{tag}{listed}>{''.join(map(escape, children))}</{tag}>")
+
+
+def _value(value: object) -> str:
+    return str(round(value, 2)) if isinstance(value, float) else escape(value)
 
 
 def hover_keys(assignments: Iterable[Assignment]) -> str:

@@ -16,12 +16,13 @@ from molsleuth.workflows.read import Reading
 
 if TYPE_CHECKING:
     from molsleuth.workflows.predict import Prediction
-    from molsleuth.workflows.results import Candidate, Result
+    from molsleuth.workflows.results import Candidate, Hints, Result
 
 WIDTH = 80
 _INDENT = " " * 4
 _NAME_WIDTH = 43
 _STRONGEST_BANDS = 12
+_MOST_SUBSTRUCTURES, _MOST_RELATIVES = 6, 3
 
 
 def show(outcome: "Result | Prediction | Reading") -> None:
@@ -107,29 +108,52 @@ def _result(result: "Result") -> Iterator[str]:
             yield from _verdict(number, candidate, result.evidence)
     else:
         yield from _ranking(result)
+    yield from _hints(result.hints)
+
+
+def _hints(hints: "Hints") -> Iterator[str]:
+    fragments = [w.guessed(guess) for guess in hints.substructures[:_MOST_SUBSTRUCTURES]]
+    titled = w.named_guesses(hints) | ({"Fragments": fragments} if fragments else {})
+    if titled:
+        yield from ("", "From the spectra alone:")
+    for title, texts in titled.items():
+        label = f"{_INDENT}{title:<12}"
+        first, *rest = _flowed(texts, ", ", " " * len(label))
+        yield from (label + first.lstrip(), *rest)
+    if hints.relatives:
+        yield from ("", f"{'Nearest known relatives:':<{WIDTH - 11}}Similarity")
+    for relative in hints.relatives[:_MOST_RELATIVES]:
+        entry = relative.entry
+        name = entry.name or "Unnamed compound"
+        yield _row("", name, entry.formula, "", f"{relative.similarity:.2f}")
+        yield _INDENT + entry.smiles
+
+
+def _row(rank: object, name: str, formula: str, origin: str, figure: str) -> str:
+    name = name if len(name) <= _NAME_WIDTH else f"{name[: _NAME_WIDTH - 3]}..."
+    # A long formula or rank takes its room from the padding, not from beyond the margin.
+    text = f"{rank:>2}  {name:<{_NAME_WIDTH}} {formula:<13} {origin}".rstrip()
+    return f"{text} {figure:>{max(0, WIDTH - 2 - len(text))}}"
 
 
 def _ranking(result: "Result") -> Iterator[str]:
-    def line(rank: object, name: str, formula: str, origin: str, chance: str) -> str:
-        return f"{rank:>2}  {name:<{_NAME_WIDTH}} {formula:<13} {origin:<5} {chance:>11}"
-
-    yield line("#", "Name", "Formula", "", "Probability")
+    yield _row("#", "Name", "Formula", "", "Probability")
     for rank, candidate in enumerate(result.candidates, 1):
-        name = w.name_of(candidate)
-        name = name if len(name) <= _NAME_WIDTH else f"{name[: _NAME_WIDTH - 3]}..."
         origin = ("known" if candidate.known else "new") * (result.task == "elucidate")
         chance = w.percent(candidate.probability)
-        # A long formula or rank takes its room from the padding, not from beyond the margin.
-        text = line(rank, name, candidate.formula, origin, "").rstrip()
-        yield f"{text} {chance:>{max(0, WIDTH - 2 - len(text))}}"
+        yield _row(rank, w.name_of(candidate), candidate.formula, origin, chance)
         yield _INDENT + candidate.smiles
-        yield from _fits(candidate, result.evidence)
-    yield line("", "None of these", "", "", w.percent(result.not_listed))
+        yield from _fits(candidate, result.evidence, w.score_of(candidate, result.method))
+        if organisms := candidate.entry.organisms:
+            yield from _wrapped(w.first_of(organisms, 2), f"{_INDENT}From ")
+    yield _row("", "None of these", "", "", w.percent(result.not_listed))
 
 
-def _fits(candidate: "Candidate", evidence: Evidence) -> Iterator[str]:
-    fits = candidate.fits.items()
-    return _flowed([f"{w.TECHNIQUES[t]} {w.fit_summary(fit, evidence)}" for t, fit in fits], "; ")
+def _fits(candidate: "Candidate", evidence: Evidence, score: str = "") -> Iterator[str]:
+    fits = [
+        f"{w.TECHNIQUES[t]} {w.fit_summary(fit, evidence)}" for t, fit in candidate.fits.items()
+    ]
+    return _flowed([score, *fits] if score else fits, "; ")
 
 
 def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterator[str]:
@@ -148,7 +172,7 @@ def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterato
         if not isinstance(fit, NmrFit):
             continue
         name = w.TECHNIQUES[technique]
-        table = [(f"{name} ppm", "predicted", "difference", "group", "", "atoms")]
+        table = [(f"{name} ppm", w.source_of(fit), "difference", "group", "", "atoms")]
         for row in rows_of(fit, mol):
             status = row.assignment.status
             flag = row.status * (row.status != "fits")

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from molsleuth.evidence import CarbonPeak, Evidence, ProtonPeak
 
 if TYPE_CHECKING:
-    from molsleuth.score.explain import IrFit, NmrFit
-    from molsleuth.workflows.results import Candidate
+    from molsleuth.score.explain import Assignment, IrFit, NmrFit
+    from molsleuth.workflows.results import Candidate, Guess, Hints
 
 TECHNIQUES = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
 STATUSES = {"fits": "fits", "misfit": "misfit", "stray": "left over", "missing": "not seen"}
 DECIMALS = {"c13": (1,), "h1": (2,), "hsqc": (1, 2)}
 CARBON_TYPES = ("C", "CH", "CH2", "CH3", "CH4")
+_SCORES = {"spectre": "cosine {:.2f}", "transformer": "log-probability {:z.1f}"}
 # Controls, line separators, lone surrogates, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -33,6 +34,35 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def first_of(texts: Sequence[str], most: int) -> str:
+    """Such as "a; b; and 3 more"."""
+    rest = [f"and {len(texts) - most:,} more"] * (len(texts) > most)
+    return "; ".join([*texts[:most], *rest])
+
+
+def guessed(guess: "Guess") -> str:
+    return f"{guess.name} {percent(guess.probability)}"
+
+
+def named_guesses(hints: "Hints") -> dict[str, list[str]]:
+    """The hints that are words, under their titles."""
+    titled = {
+        "Pathway": [hints.pathway],
+        "Superclass": [hints.superclass],
+        "IR groups": hints.groups,
+    }
+    return {
+        title: texts
+        for title, guesses in titled.items()
+        if (texts := [guessed(guess) for guess in guesses if guess])
+    }
+
+
+def score_of(candidate: "Candidate", method: str) -> str:
+    """Nothing for the default method, whose scores mean nothing by themselves."""
+    return _SCORES.get(method, "").format(candidate.score)
+
+
 def shifts(technique: str, ppm: Iterable[float] | None, sign: str = "") -> str:
     """One shift, or the two of a cross peak, to the places that journals print."""
     if ppm is None:
@@ -48,13 +78,19 @@ def fit_summary(fit: "NmrFit | IrFit", evidence: Evidence) -> str:
     """Such as "0.8 ppm, 1 left over": the mean error, then whatever is wrong."""
     from molsleuth.score.explain import IrFit
 
+    against = " (reference spectrum)" * fit.from_reference
     if isinstance(fit, IrFit):
         if fit.correlation is None:
-            return f"{fit.bands_found} of {counted(len(evidence.ir_bands), 'band')}"
-        return f"correlation {fit.correlation:.2f}"
+            return f"{fit.bands_found} of {counted(len(evidence.ir_bands), 'band')}{against}"
+        return f"correlation {fit.correlation:.2f}{against}"
     error = f"{shifts(fit.technique, fit.error_ppm)} ppm" if fit.error_ppm else "no match"
     faults = [f"{n} {STATUSES[s]}" for s in ("misfit", "stray", "missing") if (n := fit.count(s))]
-    return ", ".join([error, *faults])
+    return ", ".join([error, *faults]) + against
+
+
+def source_of(fit: "NmrFit | IrFit | Assignment") -> str:
+    """What the sample's spectrum is compared with."""
+    return "reference" if fit.from_reference else "predicted"
 
 
 def carbon_details(peak: CarbonPeak) -> list[str]:

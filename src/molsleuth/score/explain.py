@@ -1,6 +1,7 @@
 """Why a candidate scored as it did: which peak went to which atoms, and what is left over."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from molsleuth.models.inputs import Molecules
 from molsleuth.models.ir_grid import CENTRES_CM, FLOOR, MEDIA
 from molsleuth.score import matching as m
 from molsleuth.score.infrared import BandMatch, SpectrumMatch, unit
+from molsleuth.score.measured import MEASURED
 from molsleuth.score.nmr import NmrMatch
 from molsleuth.score.scorer import Predicted, Scorer
 
@@ -37,6 +39,8 @@ class Assignment:
     hydrogens: int | None = None
     """On each of `atoms`."""
     exchangeable: bool = False
+    from_reference: bool = False
+    """Whether `predicted` is in fact a shift of the library's measured spectrum."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,15 @@ class NmrFit:
             for a in self.assignments
         )
 
+    @property
+    def from_reference(self) -> bool:
+        """Whether the match is with the library's measured spectrum."""
+        return any(assignment.from_reference for assignment in self.assignments)
+
     def to_json(self) -> dict[str, object]:
         counts = {status: self.count(status) for status in ("fits", "misfit", "stray", "missing")}
-        return {"error_ppm": self.error_ppm, "offset_ppm": self.offset_ppm, **counts}
+        shifts = {"error_ppm": self.error_ppm, "offset_ppm": self.offset_ppm}
+        return {**shifts, **counts, "from_reference": self.from_reference}
 
 
 @dataclass(frozen=True)
@@ -72,12 +82,15 @@ class IrFit:
     wavenumber: np.ndarray = field(repr=False, compare=False)
     predicted: np.ndarray = field(repr=False, compare=False)
     measured: np.ndarray | None = field(repr=False, compare=False)
+    from_reference: bool = False
+    """Whether `predicted` is in fact the library's measured spectrum."""
 
     def to_json(self) -> dict[str, object]:
         return {
             "medium": self.medium,
             "correlation": self.correlation,
             "bands_found": self.bands_found,
+            "from_reference": self.from_reference,
         }
 
 
@@ -96,7 +109,9 @@ def explain(scorer: Scorer, graphs: Graphs, predicted: Predicted) -> list[Fits]:
                 fits[i][match.technique] = _nmr_fit(match, rows, atoms)
     if scorer.ir and predicted.ir is not None:
         for i, medium in enumerate(scorer.ir.best_media(predicted.ir)):
-            fits[i]["ir"] = _ir_fit(scorer.ir, predicted.ir[i, medium], MEDIA[medium])
+            fit = _ir_fit(scorer.ir, predicted.ir[i, medium], MEDIA[medium])
+            measured = predicted.ir_is_measured is not None and predicted.ir_is_measured[i, medium]
+            fits[i]["ir"] = replace(fit, from_reference=bool(measured))
     return fits
 
 
@@ -120,15 +135,14 @@ def _ir_fit(match: SpectrumMatch | BandMatch, root: np.ndarray, medium: str) -> 
 def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) -> NmrFit:
     technique, weights = match.technique, match.pairing_weights
     signals = m.list_signals(rows, match.peaks.mode, match.peaks.size)
-    peaks, (_, signal_of, peak_of, offsets) = min(
-        ((peaks, m.match(peaks, signals, weights, m.PASSES)) for peaks in match.peaks.versions),
-        key=lambda option: option[1][0] @ weights,
-    )
+    peaks, (_, signal_of, peak_of, offsets) = match.pairing(signals, weights)
     axes = {"c13": [m.C], "h1": [m.H], "hsqc": [m.C, m.H]}[technique]
+    is_measured = (rows[:, [site.C_ERROR, site.H_ERROR]] == MEASURED)[:, axes].any(1).tolist()
 
     def rounded(values: np.ndarray) -> tuple[float, ...]:
         return tuple(round(float(values[axis]), 2 + axis) for axis in axes)
 
+    @cache  # Most pairs are listed from both sides.
     def describe(i: int, j: int) -> Assignment:
         number = int(match.peaks.origins[i]) if i >= 0 else None
         measured = rounded(peaks[i]) if i >= 0 else None
@@ -142,11 +156,18 @@ def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) ->
             right_type = int(peaks[i, m.ALLOWED_HYDROGENS]) >> int(signals[j, m.HYDROGENS]) & 1
             status = "fits" if deviation <= MISFIT_AT and right_type else "misfit"
         hydrogens, is_carbon = rows[own, [site.HYDROGENS, site.IS_CARBON]].tolist()
-        details = atoms[own], rounded(signals[j]), deviation, hydrogens, not is_carbon
+        details = (
+            atoms[own],
+            rounded(signals[j]),
+            deviation,
+            hydrogens,
+            not is_carbon,
+            is_measured[own],
+        )
         return Assignment(technique, status, number, measured, *details)  # type: ignore[arg-type]
 
-    pairs = [(i, j) for j, i in enumerate(peak_of)]
-    pairs += [(i, j) for i, j in enumerate(signal_of) if peaks[i, m.REQUIRED]]
+    pairs = [(i, j) for j, i in enumerate(peak_of.tolist())]
+    pairs += [(i, j) for i, j in enumerate(signal_of.tolist()) if peaks[i, m.REQUIRED]]
     # Protons are paired one by one, so the same peak and atoms may come up several times.
     distinct = {(a.peak, a.atoms): a for a in (describe(i, j) for i, j in pairs)}.values()
     seen_peaks = {a.peak for a in distinct if a.atoms}

@@ -38,6 +38,11 @@ class NmrMatch:
         extra = tally[:, m.STRAY], tally[:, m.MISSING], tally[:, m.MISSING_FAINT], misfit / size
         return np.column_stack([tally, np.log1p(extra).T * (1, 1, 1, size)])
 
+    def pairing(self, signals: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, tuple]:
+        """The version of the peaks that suits one molecule best, and its `match`."""
+        options = ((one, m.match(one, signals, weights, m.PASSES)) for one in self.peaks.versions)
+        return min(options, key=lambda option: option[1][0] @ weights)
+
     def quality(self, tally: np.ndarray) -> dict[str, float]:
         """How good one candidate's match is in itself, whatever its rivals do."""
         size = self.peaks.size

@@ -125,13 +125,13 @@ def _cross_peaks(evidence: Evidence, solvent: Solvent | None) -> PeakList:
         seen.add((peak.c, peak.h))
     table, origins = _table(rows)
     versions = []
-    for way_up in _ways_up(evidence.hsqc):
+    for way_up in ways_up(evidence.hsqc):
         table[:, 4] = [_mask(_HYDROGENS_BY_SIGN[way_up * evidence.hsqc[i].sign]) for i in origins]
         versions.append(table.copy())
     return PeakList("hsqc", CROSS_PEAKS, tuple(versions), origins)
 
 
-def _ways_up(peaks: Sequence[CrossPeak]) -> tuple[int, ...]:
+def ways_up(peaks: Sequence[CrossPeak], votes_needed: int = 4) -> tuple[int, ...]:
     """Whether the signs are as given (1) or inverted (-1); both, if the spectrum does not tell."""
     if not any(peak.sign for peak in peaks):
         return (1,)
@@ -139,4 +139,4 @@ def _ways_up(peaks: Sequence[CrossPeak]) -> tuple[int, ...]:
     vote: int = sum(p.sign for p in peaks if p.h > 6.5 or (p.c < 17.5 and p.h > 0.7))
     carbons = [p.c for p in set(peaks) if p.c < 100]
     vote -= sum(p.sign for p in set(peaks) if carbons.count(p.c) == 2) // 2
-    return (1, -1) if abs(vote) < 4 else (1 if vote > 0 else -1,)
+    return (1, -1) if abs(vote) < votes_needed else (1 if vote > 0 else -1,)

@@ -23,10 +23,13 @@ class Predicted(NamedTuple):
 
     sites: Sites | None
     ir: np.ndarray | None
+    ir_is_measured: np.ndarray | None = None
+    """bool [candidates, MEDIA]: where a reference spectrum stands in for the prediction."""
 
     def take(self, chosen: np.ndarray) -> "Predicted":
         sites = self.sites and self.sites.take(chosen)
-        return Predicted(sites, None if self.ir is None else self.ir[chosen])
+        curves = (None if a is None else a[chosen] for a in (self.ir, self.ir_is_measured))
+        return Predicted(sites, *curves)
 
 
 class Scorer:

@@ -28,7 +28,8 @@ _RADII = (0.9, 1.7, 3.0)
 class Screen:
     def __init__(self, peaks: PeakList) -> None:
         self.mode, self.size = peaks.mode, peaks.size
-        self.table = _lay_table(peaks.versions[0], peaks.mode)
+        # In one row, after an empty cell for the sites that this kind of spectrum does not show.
+        self.table = np.append(np.zeros(4, np.uint64), _lay_table(peaks.versions[0], peaks.mode))
 
     def costs(self, sites: Sites) -> np.ndarray:
         return _look_up(self.table, self.mode, self.size, sites.rows, sites.starts)
@@ -72,29 +73,44 @@ def _count_bits(bits: np.uint64) -> int:
 def _look_up(
     table: np.ndarray, mode: int, measured: int, rows: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:
+    # Each call is compiled with its mode as a constant, which drops the others' work from the loop.
+    if mode == CARBONS:
+        return _scan(table, CARBONS, measured, rows, starts)
+    if mode == CROSS_PEAKS:
+        return _scan(table, CROSS_PEAKS, measured, rows, starts)
+    return _scan(table, max(mode, PROTONS), measured, rows, starts)
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _scan(
+    table: np.ndarray, mode: int, measured: int, rows: np.ndarray, starts: np.ndarray
+) -> np.ndarray:
     costs = np.empty(len(starts) - 1, np.float32)
-    c_last, h_last = table.shape[0] - 1, table.shape[1] - 1
+    c_cells, h_cells = _C_CELLS if mode <= CROSS_PEAKS else 1, _H_CELLS if mode != CARBONS else 1
     w, peaks_per_bit = _COSTS[mode], max(1, measured / 64)
+    rows = rows.reshape((len(rows), site.ATOM + 1))  # Its width too becomes a constant.
+    u = np.uint64  # An unsigned index needs no test for counting from the end.
     for m in range(len(costs)):
-        near = nearby = far = np.uint64(0)
+        near = nearby = far = u(0)
         distance = fewest = most = 0
-        for r in range(starts[m], starts[m + 1]):
+        for r in range(u(starts[m]), u(starts[m + 1])):
             hydrogens = rows[r, site.HYDROGENS]
             seen = rows[r, site.IS_CARBON] & ((hydrogens > 0) | (mode == CARBONS))
-            keep = np.uint64(0) - np.uint64(seen | (mode >= PROTONS and hydrogens > 0))
-            i = max(0, min((rows[r, site.C] >> _C_BITS) - _C_FIRST, c_last))
-            j = max(0, min((rows[r, site.LOW_H] >> _H_BITS) - _H_FIRST, h_last))
-            k = max(0, min((rows[r, site.HIGH_H] >> _H_BITS) - _H_FIRST, h_last))
-            distance += seen * np.int64(table[i, j, 0] + table[i, k, 0])
-            near |= (table[i, j, 1] | table[i, k, 1]) & keep
-            nearby |= (table[i, j, 2] | table[i, k, 2]) & keep
-            far |= (table[i, j, 3] | table[i, k, 3]) & keep
+            shown = seen | ((mode >= PROTONS) & (hydrogens > 0))
+            i = max(0, min((rows[r, site.C] >> _C_BITS) - _C_FIRST, c_cells - 1))
+            j = max(0, min((rows[r, site.LOW_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
+            k = max(0, min((rows[r, site.HIGH_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
+            low, high = u(4 * (1 + i * h_cells + j) & -shown), u(4 * (1 + i * h_cells + k) & -shown)
+            distance += seen * np.int64(table[low] + table[high])
+            near |= table[low + u(1)] | table[high + u(1)]
+            nearby |= table[low + u(2)] | table[high + u(2)]
+            far |= table[low + u(3)] | table[high + u(3)]
             if mode == PROTONS:
                 fewest += seen * hydrogens * rows[r, site.COUNT]
                 most += hydrogens * rows[r, site.COUNT]
             else:
                 fewest += seen
-                most += (keep != 0) + (hydrogens == 2 and mode != CARBONS)
+                most += shown + ((hydrogens == 2) & (mode != CARBONS))
         cost = distance / 200 + w[3] * max(0, fewest - measured) + w[4] * max(0, measured - most)
         for radius, bits in enumerate((near, nearby, far)):
             cost += w[radius] * (measured - _count_bits(bits) * peaks_per_bit)

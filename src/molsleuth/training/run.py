@@ -2,20 +2,22 @@
 
 import hashlib
 import logging
+import sys
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import lightning
-from lightning.pytorch.callbacks import LambdaCallback, ModelCheckpoint
+import torch
+from lightning.pytorch.callbacks import EarlyStopping, LambdaCallback, ModelCheckpoint
+from lightning.pytorch.utilities import rank_zero_only
 
-from molsleuth.models.network import BUNDLED
-from molsleuth.training.batches import Batches
-from molsleuth.training.examples import load_examples
-from molsleuth.training.export import export, load_weights
-from molsleuth.training.recipe import Recipe
-from molsleuth.training.tasks import IrTask, ShiftTask
+from molsleuth.training.recipe import KINDS, BaseRecipe
+from molsleuth.training.splits import Say
+from molsleuth.training.task import Task
+
+_WATCHED = "watched"
 
 
 @dataclass(frozen=True)
@@ -23,58 +25,65 @@ class Outcome:
     model: Path
     before: dict[str, float]
     after: dict[str, float]
-    """Errors on the validation molecules, which the weights were not fitted on."""
+    """Figures on the validation molecules, which the weights were not fitted on."""
 
 
-def train(recipe: Recipe, folder: Path, output: Path, say: Callable[[str], None]) -> Outcome:
+def train(recipe: BaseRecipe, folder: Path, output: Path, say: Say) -> Outcome:
     """Train into the folder `output`, going on from where the same run stopped, if it did."""
-    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-    training, validation, skipped = load_examples(recipe, folder)
-    say(f"{training.graphs.size:,} rows to train on, {validation.graphs.size:,} to check with")
-    for reason, count in skipped.items():
-        say(f"{count:,} rows left out: {reason}")
-    lightning.seed_everything(recipe.seed, verbose=False)
-    batches = Batches(training, recipe.atoms_per_batch, recipe.seed)
-    valid = Batches(validation, recipe.atoms_per_batch)
-    task = (ShiftTask if recipe.model == "shifts" else IrTask)(recipe, batches)
-    if isinstance(recipe.start_from, Path):
-        load_weights(task.network, folder / recipe.start_from)
-    elif recipe.start_from != "scratch":
-        kind = recipe.model if recipe.start_from == "bundled" else "shifts"
-        load_weights(task.network, BUNDLED / f"{kind}.onnx")
+    say = begin(recipe, say)
+    prepare = import_module(f"molsleuth.training.{KINDS[recipe.model]}.task").prepare
+    task = prepare(recipe, folder, say)
+    return fit(task, output, say) or sys.exit()
+
+
+def begin(recipe: BaseRecipe, say: Say) -> Say:
+    """Seed the weights, and let only the first of several devices speak."""
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    torch.manual_seed(recipe.seed)
+    return rank_zero_only(say)
+
+
+def fit(task: Task, output: Path, say: Say) -> Outcome | None:
+    """Each further device runs a copy of this program, and there the outcome is None."""
+    recipe = task.common
 
     def report(trainer: lightning.Trainer, _: object) -> None:
-        errors = "  ".join(
-            f"{name} {value:.4f}" for name, value in trainer.callback_metrics.items()
-        )
-        say(f"epoch {trainer.current_epoch + 1} of {recipe.epochs}  {errors}")
+        figures = task.validate()
+        watched = next(iter(figures.values()))
+        task.log(_WATCHED, -watched if task.higher_is_better else watched)
+        line = "  ".join(f"{name} {value:.4f}" for name, value in figures.items())
+        say(f"epoch {trainer.current_epoch + 1} of {recipe.epochs}  {line}")
 
     # A checkpoint is named for its recipe and data, so that no other run is ever resumed.
     identity = hashlib.sha256(recipe.model_dump_json().encode())
-    for array in (*training.graphs, training.targets):
+    for array in task.contents():
         identity.update(array.tobytes())
-    checkpoint = output / f"{recipe.model}-{identity.hexdigest()[:12]}.ckpt"
+    name = f"{recipe.model}-{identity.hexdigest()[:12]}"
+    last = ModelCheckpoint(output, name, enable_version_counter=False)
+    best = ModelCheckpoint(output, f"{name}-best", _WATCHED, enable_version_counter=False)
+    stopping = [EarlyStopping(_WATCHED, patience=recipe.patience), best] if recipe.patience else []
     trainer = lightning.Trainer(
         accelerator=recipe.accelerator,
-        devices=1,
+        devices=recipe.devices,
+        num_nodes=recipe.nodes,
+        strategy="ddp_find_unused_parameters_true" if recipe.devices * recipe.nodes > 1 else "auto",
+        use_distributed_sampler=False,
         precision=recipe.precision,
         max_epochs=recipe.epochs,
         reload_dataloaders_every_n_epochs=1,
-        num_sanity_val_steps=0,
         logger=False,
         enable_progress_bar=False,
         enable_model_summary=False,
-        callbacks=[
-            ModelCheckpoint(output, checkpoint.stem, enable_version_counter=False),
-            LambdaCallback(on_train_epoch_end=report),
-        ],
+        callbacks=[LambdaCallback(on_train_epoch_end=report), *stopping, last],
     )
+    checkpoint = output / f"{name}.ckpt"
+    before = task.validate()
     with warnings.catch_warnings(action="ignore"):
-        before = trainer.validate(task, valid, verbose=False)[0]
-        resume = checkpoint if checkpoint.exists() else None
-        trainer.fit(task, val_dataloaders=valid, ckpt_path=resume, weights_only=True)
-        after = trainer.validate(task, valid, verbose=False)[0]
-    if isinstance(task, ShiftTask):
-        task.fit_error_head(valid)
-    export(task.network, recipe, output / f"{recipe.model}.onnx")
-    return Outcome(output / f"{recipe.model}.onnx", dict(before), dict(after))
+        trainer.fit(task, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+    if not trainer.is_global_zero:
+        return None
+    if stopping:
+        task.load_state_dict(torch.load(best.best_model_path, weights_only=True)["state_dict"])
+    after = task.cpu().validate()
+    return Outcome(task.save(output), before, after)

@@ -39,9 +39,9 @@ class Engine:
         match request:
             case schemas.Verify():
                 return verify(request.structures, evidence, **fixed)
-            case schemas.Elucidate(top=top, effort=effort, seed=seed):
-                return elucidate(evidence, top=top, effort=effort, seed=seed, **fixed)
-        return identify(evidence, top=request.top, **fixed)
+            case schemas.Elucidate():
+                return elucidate(evidence, **request.options(), **fixed)
+        return identify(evidence, **request.options(), **fixed)
 
     def check_running(self, *_: object) -> None:
         if self.stopping.is_set():

@@ -57,20 +57,36 @@ class Query(_Documented):
     keep: list[str] = []
     """Clean-up steps to switch off, or ["all"]."""
 
+    def options(self) -> dict[str, Any]:
+        """What the request sets of its verb's own fields."""
+        own = {*type(self).model_fields} - {*Query.model_fields}
+        return self.model_dump(include=own, exclude_unset=True, exclude_none=True)
+
     def query(self) -> dict[str, Any]:
         """The evidence alone. Unknown fields stay in, for `Evidence` to take or refuse."""
         options = {*type(self).model_fields} - {*Query.model_fields} | {"text", "phase", "keep"}
         return {name: value for name, value in self if name not in options and value is not None}
 
 
-class Identify(Query):
+class _Ranking(Query):
     model_config = _example(**_ETHYL_ACETATE, top=3)
 
     top: Annotated[int, Field(ge=1, le=MOST_CANDIDATES)] = 10
     """How many candidates to return."""
 
 
-class Elucidate(Identify):
+class Identify(_Ranking):
+    method: Literal["best", "spectre"] | None = None
+    """The method "spectre" ranks by the predicted fingerprint alone, whatever the mass."""
+    organism: str | None = None
+    """Search only the molecules that a library records from this genus or species."""
+    compound_class: str | None = None
+    """Search only the molecules that a library records in this class, such as alkaloids."""
+
+
+class Elucidate(_Ranking):
+    method: Literal["best", "transformer"] | None = None
+    """The method "transformer" writes structures from the IR spectrum and the formula alone."""
     effort: Annotated[float, Field(gt=0, le=100)] = 1.0
     """Search this many times as long."""
     seed: Annotated[int, Field(ge=0)] = 0
@@ -105,11 +121,20 @@ class Predict(_Documented):
     """For the IR spectrum."""
 
 
-class Candidate(_Documented):
+class _Molecule(_Documented):
     smiles: str
     name: str | None
-    probability: float
     formula: str
+    organisms: list[str]
+    classes: list[str]
+    references: list[str]
+    """DOIs or citations."""
+
+
+class Candidate(_Molecule):
+    probability: float
+    score: float
+    """A log-likelihood; a cosine from "spectre", and a log-probability from "transformer"."""
     known: bool
     """Whether a library that was searched has it."""
     fit: dict[Literal["c13", "h1", "hsqc", "ir"], dict[str, Any]]
@@ -122,6 +147,17 @@ class Candidate(_Documented):
     """From verify: close isomers that fit about as well, or better."""
 
 
+class Guess(_Documented):
+    name: str
+    probability: float
+
+
+class Relative(_Molecule):
+    library: str
+    similarity: float
+    """The cosine, 0 to 1, of its fingerprint with the one that the spectra suggest."""
+
+
 class Result(_Documented):
     id: str | int | None
     candidates: list[Candidate]
@@ -130,6 +166,17 @@ class Result(_Documented):
     """The probability that the answer is none of the candidates."""
     notes: list[str]
     """What clean-up did, and what to know before believing the answer."""
+    method: str
+    functional_groups: list[Guess]
+    """From the IR spectrum alone."""
+    substructures: list[Guess]
+    """Each `name` is a SMILES fragment with * for open bonds, which need not kekulize."""
+    pathway: Guess | None
+    """NPClassifier's, for what looks like a natural product."""
+    superclass: Guess | None
+    """Likewise."""
+    relatives: list[Relative]
+    """The nearest known molecules, when the answer is probably not listed."""
 
 
 class Prediction(_Documented):

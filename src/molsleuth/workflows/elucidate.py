@@ -1,8 +1,8 @@
 """Which structure of this formula is it, whether or not anybody has listed it?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,18 +12,21 @@ from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
-from molsleuth.library.index import Index
 from molsleuth.library.installed import Libraries, open_indexes
+from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
-from molsleuth.progress import report
-from molsleuth.propose.search import checked_formula
-from molsleuth.propose.seeds import KnownIsomers, relatives
-from molsleuth.propose.walk import MOST_HEAVY_ATOMS, Pool, Walk, best_distinct
+from molsleuth.propose.allowed import checked_formula
+from molsleuth.propose.beams import WIDTH
+from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.propose.seeds import KnownIsomers
+from molsleuth.propose.walk import MOST_HEAVY_ATOMS
 from molsleuth.score.confidence import probabilities
 from molsleuth.score.explain import explain
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.advice import advise
-from molsleuth.workflows.request import Sample, check_top, evidence_of, versions
+from molsleuth.workflows.hints import hints_for
+from molsleuth.workflows.isomers import explore, finalists, written
+from molsleuth.workflows.request import Sample, check_method, check_top, evidence_of, versions
 from molsleuth.workflows.results import Candidate, Result
 
 MOST_EFFORT = 100
@@ -36,6 +39,7 @@ def elucidate(
     *,
     library: Libraries = None,
     top: int = 10,
+    method: Literal["best", "transformer"] = "best",
     effort: float = 1.0,
     seed: int = 0,
     models: str | Path | None = None,
@@ -43,10 +47,12 @@ def elucidate(
 ) -> Result:
     """Search the isomers of the sample's formula for those that explain its spectra.
 
-    The time taken is proportional to `effort`, and one `seed` always gives one result. The other
-    arguments are those of `identify`.
+    The time taken is proportional to `effort`, and one `seed` always gives one result. The
+    `method` "transformer" gives what the IR transformer writes, unscored. The other arguments are
+    those of `identify`.
     """
     check_top(top)
+    check_method(method, "best", "transformer")
     if not 0 < effort <= MOST_EFFORT or seed < 0:
         raise InputError(f"give an effort above 0 and up to {MOST_EFFORT}, and a seed of 0 or more")
     evidence = evidence_of(sample, facts)
@@ -55,13 +61,20 @@ def elucidate(
     scorer = Scorer(evidence, load_predictors(models))
     indexes = open_indexes(library, scorer.predictors)
     known = KnownIsomers(indexes, formula)
-    pool = explore(scorer, indexes, known, formula, effort, seed)
-    found = best_distinct(pool, known, max(top, WEIGHED))
+    writer, guide = IrTransformer(models), FingerprintSearch.if_able(evidence, models)
+    used, count = versions(scorer, indexes, guide, writer), max(top, WEIGHED)
+    if method == "transformer":
+        width = round(max(WIDTH, top) * max(effort, 1))
+        found, scores, setting = written(evidence, writer, known, formula, width, count)
+        notes += _beyond_training(writer, formula)
+    else:
+        pool = explore(scorer, writer, indexes, known, formula, effort, seed)
+        found, scores, setting = finalists(pool, scorer, writer, known, count)
+    hints = hints_for(scorer, guide, models, [entry for _, entry, _ in found[:1]])
     if not found:
         notes.append(f"No sound structure of {formula} could be built; check the formula.")
-        return Result("elucidate", evidence, (), tuple(notes), versions(scorer, indexes))
-    scores, circumstance = pool.weigh(scorer, [number for number, _, _ in found])
-    chances = probabilities("elucidate", scores, circumstance)
+        return Result("elucidate", evidence, (), tuple(notes), used, hints, method)
+    chances = probabilities("elucidate" if method == "best" else method, scores, setting)
     graphs = graphs_of(parse_smiles(entry.smiles) for _, entry, _ in found[:top])
     fits = explain(scorer, graphs, scorer.predict(graphs))
     candidates = tuple(
@@ -71,28 +84,12 @@ def elucidate(
         )
     )
     notes += advise("elucidate", scorer, candidates, 1 - chances.sum())
-    return Result("elucidate", evidence, candidates, tuple(notes), versions(scorer, indexes))
+    return Result("elucidate", evidence, candidates, tuple(notes), used, hints, method)
 
 
-def explore(
-    scorer: Scorer,
-    indexes: Sequence[Index],
-    known: KnownIsomers,
-    formula: Formula,
-    effort: float,
-    seed: int,
-) -> Pool:
-    walk = Walk(scorer, formula, relatives(scorer, indexes, formula), seed)
-    walk.add(known.best(scorer))
-    walk.piece_together()
-    # Larger molecules are more moves away from where the walk starts. With IR alone that is seldom
-    # what limits the result, but NMR can tell the answer if only the walk gets there.
-    size = min(max(formula.heavy_atoms, 8), 30)
-    rounds = max(1, round(effort * size * (max(1, size / 14) if scorer.nmr else 1)))
-    for done in range(rounds):
-        walk.step()
-        report(f"Walking over the isomers of {formula}", done + 1, rounds)
-    return walk.pool
+def _beyond_training(writer: IrTransformer, formula: Formula) -> list[str]:
+    note = f"The transformer learned molecules of up to {writer.largest} heavy atoms only."
+    return [note] if formula.heavy_atoms > writer.largest else []
 
 
 def _usable_formula(evidence: Evidence) -> Formula:

@@ -1,25 +1,40 @@
 """Which known molecule is this?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from molsleuth.chem.graph import join
 from molsleuth.evidence import Evidence
+from molsleuth.library.filters import Filters
 from molsleuth.library.index import Index
 from molsleuth.library.installed import Libraries, open_indexes
+from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
-from molsleuth.propose.search import Found, allowed_rows, graphs_at, search
+from molsleuth.propose.allowed import allowed_in, checked_formula
+from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.propose.places import Place, Rows, entry_at, graphs_at
+from molsleuth.propose.search import FINALISTS, search
 from molsleuth.propose.walk import challenge
-from molsleuth.score import fitted
-from molsleuth.score.confidence import circumstances, probabilities
-from molsleuth.score.explain import explain
+from molsleuth.score.confidence import probabilities
+from molsleuth.score.explain import Fits, explain
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.advice import advise
-from molsleuth.workflows.request import Sample, check_top, evidence_of, versions
-from molsleuth.workflows.results import Candidate, Result
+from molsleuth.workflows.hints import hints_for, relatives_for
+from molsleuth.workflows.ranking import by_fingerprint, by_matching
+from molsleuth.workflows.request import Sample, check_method, check_top, evidence_of, versions
+from molsleuth.workflows.results import Candidate, Relative, Result
+
+
+class _Hits(NamedTuple):
+    places: list[Place]
+    scores: np.ndarray
+    fits: list[Fits]
+    chances: np.ndarray
+    """Also of the finalists that are not shown."""
+    notes: tuple[str, ...] = ()
 
 
 def identify(
@@ -27,63 +42,103 @@ def identify(
     *,
     library: Libraries = None,
     top: int = 10,
+    method: Literal["best", "spectre"] = "best",
     models: str | Path | None = None,
+    organism: str | None = None,
+    compound_class: str | None = None,
     **facts: Any,
 ) -> Result:
     """Rank the molecules of the libraries by how well they explain the sample's spectra.
 
     `facts` are the options of `read`, such as `c13="171.1, 60.4"` or `mw=302`. `library` replaces
-    the installed libraries, and `models` is a folder that training wrote.
+    the installed libraries, and `models` is a folder that training wrote. `organism` and
+    `compound_class` keep only the molecules that a library records with them. The `method`
+    "spectre" ranks by the predicted fingerprint alone.
     """
     check_top(top)
+    check_method(method, "best", "spectre")
     evidence = evidence_of(sample, facts)
     scorer = Scorer(evidence, load_predictors(models))
     indexes = open_indexes(library, scorer.predictors)
-    allowed = [allowed_rows(index.library, evidence) for index in indexes]
-    found = search(scorer, indexes, allowed, top * len(indexes))
-    if found is None:
-        notes = (*evidence.notes, _nothing_fits(evidence))
-        return Result("identify", evidence, (), notes, versions(scorer, indexes))
-    order, scores, known = rank(scorer, found, sum(index.library.size for index in indexes))
-    # With a mass the search itself takes no time, which leaves some for this.
-    rivalry, rival = challenge(scorer, found.entry(order[0])) if known["mass_known"] else ({}, None)
-    chances = probabilities("identify", scores, known | rivalry)
-    shown = order[:top]
-    graphs = join([graphs_at(indexes, [found.places[i]]) for i in shown])
-    fits = explain(scorer, graphs, found.predicted.take(shown))
-    candidates = tuple(
-        Candidate(
-            found.entry(i), float(chance), float(score), fit, _library_name(indexes, found, i)
+    filters, writer = Filters(organism, compound_class), IrTransformer(models)
+    guide: FingerprintSearch | None
+    if method == "spectre":
+        guide = FingerprintSearch(evidence, models)
+        if evidence.formula:
+            checked_formula(evidence)
+        hits = _alone(scorer, guide, indexes, allowed_in(indexes, Evidence(), filters), top)
+    else:
+        guide = FingerprintSearch.if_able(evidence, models)
+        allowed = allowed_in(indexes, evidence, filters)
+        hits = _matched(scorer, guide, writer, indexes, allowed, top)
+    notes, absent = (*evidence.notes, *filters.notes), 1.0
+    candidates: tuple[Candidate, ...] = ()
+    if hits:
+        candidates = tuple(
+            Candidate(
+                entry_at(indexes, at), float(p), float(s), fit, indexes[at.library].library.name
+            )
+            for at, s, fit, p in zip(*hits[:4], strict=False)
         )
-        for i, chance, score, fit in zip(shown, chances, scores, fits, strict=False)
+        absent = 1 - hits.chances.sum()
+        notes += (*advise("identify", scorer, candidates, absent), *hits.notes)
+    elif filters.given:
+        notes += ("None of them is left; loosen a filter, or leave the mass or formula out.",)
+    else:
+        notes += (_nothing_fits(evidence),)
+    like = [candidate.entry for candidate in candidates[:1] if method == "best"]
+    relatives: tuple[Relative, ...] = ()
+    if guide and absent > 0.5 and method == "best":
+        relatives = relatives_for(scorer, guide, indexes, hits.places if hits else [])
+        like = [relative.entry for relative in relatives]
+    hints = replace(hints_for(scorer, guide, models, like), relatives=relatives)
+    used = versions(scorer, indexes, guide, writer)
+    return Result("identify", evidence, candidates, notes, used, hints, method)
+
+
+def _matched(
+    scorer: Scorer,
+    guide: FingerprintSearch | None,
+    writer: IrTransformer,
+    indexes: Sequence[Index],
+    allowed: list[Rows],
+    top: int,
+) -> _Hits | None:
+    if not (found := search(scorer, indexes, allowed, top * len(indexes))):
+        return None
+    order, scores, known = by_matching(scorer, found, guide, writer, _size(indexes))
+    places = [found.places[k] for k in order[:top]]
+    fits = explain(scorer, graphs_at(indexes, places), found.predicted.take(order[:top]))
+    # With a mass the search itself takes no time, which leaves some for this. It compares
+    # predictions, so it says nothing against a match with a measured spectrum.
+    is_challenged = known["mass_known"] and not any(f.from_reference for f in fits[0].values())
+    rivalry, rival = challenge(scorer, found.entry(order[0])) if is_challenged else ({}, None)
+    chances = probabilities("identify", scores, known | rivalry)
+    note = f"An isomer of the first candidate fits better: {rival} (see `elucidate`)."
+    return _Hits(places, scores, fits, chances, (note,) if rival and chances[0] < 0.5 else ())
+
+
+def _alone(
+    scorer: Scorer,
+    guide: FingerprintSearch,
+    indexes: Sequence[Index],
+    allowed: list[Rows],
+    top: int,
+) -> _Hits | None:
+    """The peaks are matched only to show how the hits fit."""
+    if not (nearest := guide.nearest(indexes, allowed, max(FINALISTS, top) * len(indexes))):
+        return None
+    cosines = guide.cosines(graphs_at(indexes, nearest))
+    order, scores, known = by_fingerprint(
+        scorer.evidence, indexes, nearest, cosines, _size(indexes)
     )
-    notes = (*evidence.notes, *advise("identify", scorer, candidates, 1 - chances.sum()))
-    if rival and chances[0] < 0.5:
-        notes += (f"An isomer of the first candidate fits better: {rival} (see `elucidate`).",)
-    return Result("identify", evidence, candidates, notes, versions(scorer, indexes))
+    places = [nearest[k] for k in order[:top]]
+    fits = explain(scorer, graphs := graphs_at(indexes, places), scorer.predict(graphs))
+    return _Hits(places, cosines[order], fits, probabilities("spectre", scores, known))
 
 
-def rank(
-    scorer: Scorer, found: Found, size: int
-) -> tuple[np.ndarray, np.ndarray, dict[str, float]]:
-    """The distinct finalists from best to worst, their scores, and the circumstances.
-
-    `size` is the number of molecules in the libraries.
-    """
-    scores = scorer.scores(found.tallies)
-    scores += fitted.weigh("prior identify", {"log_records": 1}) * np.log(found.values("records"))
-    order = np.argsort(-scores, kind="stable")
-    if len(found.indexes) > 1:
-        skeletons = np.array(found.values("skeleton"))[order]
-        order = order[np.sort(np.unique(skeletons, return_index=True)[1])]
-    # The larger the library, the less a good fit surprises; the fit knows sizes in this range only.
-    context = {"log_library_size": np.log(np.clip(size, 3e3, 1e6) / 1e5)}
-    tallies = {name: tally[order] for name, tally in found.tallies.items()}
-    return order, scores[order], circumstances(scorer, tallies, scores[order], context)
-
-
-def _library_name(indexes: Sequence[Index], found: Found, number: int) -> str:
-    return indexes[found.places[number].library].library.name
+def _size(indexes: Sequence[Index]) -> int:
+    return sum(index.library.size for index in indexes)
 
 
 def _nothing_fits(evidence: Evidence) -> str:
@@ -94,4 +149,4 @@ def _nothing_fits(evidence: Evidence) -> str:
         )
     stated = [f"the mass {evidence.mw:.10g}"] if evidence.mw else []
     stated += [f"an ion at m/z {evidence.mz:.10g}"] if evidence.mz else []
-    return f"No library molecule has {' and '.join(stated)}. Leave it out to see relatives."
+    return f"No library molecule has {' and '.join(stated)}. Leave it out to search them all."

@@ -9,6 +9,8 @@ from molsleuth.cleanup import clean
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.library.index import Index
+from molsleuth.models.ir_transformer import IrTransformer
+from molsleuth.propose.fingerprint import FingerprintSearch
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.read import Reading, read
 
@@ -44,8 +46,22 @@ def check_top(top: int) -> None:
         raise InputError(f"top is {top}; ask for 1 to {MOST_CANDIDATES} candidates")
 
 
-def versions(scorer: Scorer, indexes: Sequence[Index]) -> dict[str, str]:
+def check_method(method: str, *known: str) -> None:
+    if method not in known:
+        raise InputError(f"there is no method {method[:40]!r}; choose {' or '.join(known)}")
+
+
+def versions(
+    scorer: Scorer,
+    indexes: Sequence[Index],
+    guide: FingerprintSearch | None = None,
+    writer: IrTransformer | None = None,
+) -> dict[str, str]:
     used = {"molsleuth": _VERSION}
+    if guide:
+        used["SPECTRE model"] = guide.spectre.network.digest
+    if writer and scorer.evidence.ir and scorer.evidence.formula:
+        used["IR transformer"] = writer.writer.digest
     if scorer.nmr:
         used["shift model"] = scorer.predictors.shifts.digest
     if scorer.ir:

@@ -10,6 +10,18 @@ from molsleuth.library.store import Entry
 from molsleuth.score.explain import Assignment, Fits, NmrFit
 
 Verdict = Literal["consistent", "doubtful", "inconsistent"]
+_LISTS = ("stereoisomers", "synonyms", "cas", "ids", "organisms", "classes", "references")
+
+
+def _described(entry: Entry) -> dict[str, Any]:
+    return {
+        "smiles": entry.smiles,
+        "name": entry.name,
+        "formula": entry.formula,
+        "mw": entry.average_mass,
+        "skeleton": entry.skeleton,
+        **{name: list(getattr(entry, name)) for name in _LISTS},
+    }
 
 
 @dataclass(frozen=True)
@@ -17,7 +29,10 @@ class Candidate:
     entry: Entry
     probability: float
     score: float
-    """A log-likelihood; only its differences within one result mean anything."""
+    """A log-likelihood, of which only differences within one result mean anything.
+
+    With the method "spectre" it is a cosine, and with "transformer" a log-probability.
+    """
     fits: Fits
     library: str | None = None
     """The library that has it; None for a structure that is in none of those searched."""
@@ -46,25 +61,69 @@ class Candidate:
         return [a for fit in self.fits.values() if isinstance(fit, NmrFit) for a in fit.assignments]
 
     def to_json(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {
+        fields = {
             "smiles": self.smiles,
             "name": self.name,
             "probability": round(self.probability, 4),
-            "formula": self.formula,
-            "mw": self.entry.average_mass,
-            "skeleton": self.entry.skeleton,
+            **_described(self.entry),
             "known": self.known,
             "library": self.library,
-            "score": round(self.score, 2),
+            "score": round(self.score, 4),
             "fit": {technique: fit.to_json() for technique, fit in self.fits.items()},
         }
-        for name in ("stereoisomers", "synonyms", "cas", "ids"):
-            fields[name] = list(getattr(self.entry, name))
         if self.verdict:
             fields["verdict"] = self.verdict
             fields["assignments"] = [asdict(assignment) for assignment in self.assignments]
             fields["rivals"] = [rival.to_json() for rival in self.rivals]
         return fields
+
+
+@dataclass(frozen=True)
+class Guess:
+    name: str
+    probability: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "probability": round(float(self.probability), 4)}
+
+
+@dataclass(frozen=True)
+class Relative:
+    entry: Entry
+    library: str
+    similarity: float
+    """The cosine, 0 to 1, of its fingerprint with the one that the spectra suggest."""
+
+    def to_json(self) -> dict[str, Any]:
+        similarity = round(float(self.similarity), 4)
+        return _described(self.entry) | {"library": self.library, "similarity": similarity}
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the spectra say, whatever the candidates."""
+
+    groups: tuple[Guess, ...] = ()
+    """Functional groups, from IR alone."""
+    substructures: tuple[Guess, ...] = ()
+    """Each named by a SMILES fragment with `*` for open bonds, which need not kekulize."""
+    pathway: Guess | None = None
+    superclass: Guess | None = None
+    """Both as NPClassifier names them."""
+    relatives: tuple[Relative, ...] = ()
+    """The nearest known molecules, when the answer is probably not listed."""
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "functional_groups": [guess.to_json() for guess in self.groups],
+            "substructures": [guess.to_json() for guess in self.substructures],
+            "pathway": self.pathway and self.pathway.to_json(),
+            "superclass": self.superclass and self.superclass.to_json(),
+            "relatives": [relative.to_json() for relative in self.relatives],
+        }
 
 
 @dataclass(frozen=True)
@@ -76,6 +135,8 @@ class Result:
     notes: tuple[str, ...]
     versions: dict[str, str]
     """Of the program, and of the models and libraries that were used."""
+    hints: Hints = Hints()
+    method: str = "best"
 
     @property
     def not_listed(self) -> float:
@@ -89,6 +150,8 @@ class Result:
             "candidates": [candidate.to_json() for candidate in self.candidates],
             "not_listed": round(self.not_listed, 4),
             "notes": list(self.notes),
+            "method": self.method,
+            **self.hints.to_json(),
         }
 
     def to_table(self) -> pa.Table:

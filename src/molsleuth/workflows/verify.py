@@ -15,9 +15,10 @@ from molsleuth.library.index import Index
 from molsleuth.library.installed import Libraries, open_indexes
 from molsleuth.library.lookup import look_up
 from molsleuth.library.store import Entry
+from molsleuth.models.odds import chance_of
 from molsleuth.models.predictors import load_predictors
 from molsleuth.progress import report
-from molsleuth.propose.search import checked_formula, disagreement
+from molsleuth.propose.allowed import checked_formula, disagreement
 from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.walk import MOST_HEAVY_ATOMS, Walk, best_distinct
 from molsleuth.score import fitted
@@ -72,7 +73,7 @@ def verify(
     notes, candidates = list(evidence.notes), []
     for number, (entry, source) in enumerate(proposed, 1):
         trial = put_on_trial(scorer, indexes, entry, [other for other, _ in proposed])
-        chance = float(0.5 + 0.5 * np.tanh(fitted.weigh("verify", trial.circumstances) / 2))
+        chance = float(chance_of(fitted.weigh("verify", trial.circumstances)))
         if reason := disagreement(Formula.parse(entry.formula), evidence):
             notes.append(f"Structure {number}: {reason}.")
             chance = 0.0

@@ -136,15 +136,15 @@ def _to_absorbance(wavenumber: Floats, y: Floats, unit: str | None, notes: list[
             return y
         notes.append("The IR values are labelled absorbance, but are percent transmittance.")
     elif re.search(r"trans|refle|%|^[tr]$", name):
-        if direction > 0.7 and np.median(y) < 0.15 * top:
+        if direction > 0.7 and np.median(y) < 0.15 * top and _likeness(wavenumber, y) > 0.55:
             notes.append(f"The IR values are labelled {unit}, but the bands point up: absorbance.")
             return y
-    elif top > 150 or abs(direction) < 0.15:
+    elif top > 150 or -0.15 < (likeness := _likeness(wavenumber, y)) < 0.25:
         raise InputError(
             "cannot tell whether the y values are absorbance or transmittance (Raman and single-"
             "beam spectra cannot be used); label them 'absorbance' or 'transmittance'"
         )
-    elif direction > 0:
+    elif likeness > 0:
         notes.append("The IR values have no unit; the bands point up, so they are absorbance.")
         return y
     else:
@@ -157,6 +157,26 @@ def _to_absorbance(wavenumber: Floats, y: Floats, unit: str | None, notes: list[
         f"The {'percent ' if full_scale == 100 else ''}{kind} was converted to absorbance."
     )
     return -np.log10(np.maximum(y / full_scale, _DARKEST))
+
+
+def _likeness(wavenumber: Floats, y: Floats) -> float:
+    """From -1, if the curve looks like transmittance, to +1 if it looks like absorbance.
+
+    The gaps between the bands of a very dark transmittance curve point up, like bands. But its
+    logarithm looks better still, and it is lowest where organic compounds absorb.
+    """
+    signs = [_band_direction(wavenumber, y)]
+    if y.max() > 0:
+        signs.append(_band_direction(wavenumber, np.log10(np.maximum(y / y.max(), _DARKEST))))
+    fingerprint, stretches, quiet = (
+        y[(low < wavenumber) & (wavenumber < high)]
+        for low, high in ((1000, 1650), (2830, 3100), (1850, 1950))
+    )
+    if min(len(fingerprint), len(quiet)) >= 5:
+        busy, quiet = np.concatenate([fingerprint, stretches]), np.sort(quiet)
+        ranks = np.searchsorted(quiet, busy, "left") + np.searchsorted(quiet, busy, "right")
+        signs.append(ranks.mean() / len(quiet) - 1)
+    return float(np.mean(signs))
 
 
 def _band_direction(wavenumber: Floats, y: Floats) -> float:

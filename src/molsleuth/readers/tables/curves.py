@@ -1,6 +1,8 @@
 """Whole spectra saved as columns of text."""
 
 import re
+from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 
@@ -8,10 +10,12 @@ from molsleuth.errors import InputError
 from molsleuth.evidence import Technique
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named
-from molsleuth.readers.tables.blocks import line_of
+from molsleuth.readers.lists import quoted
+from molsleuth.readers.tables.blocks import is_comment, line_of
 from molsleuth.readers.tables.cells import Row, number
 
 MIN_POINTS = 60
+_MOST_DAMAGED = 0.1
 _X_UNIT = re.compile(
     r"raman[a-z ]*|m/z|cm\W{0,2}1|1/cm|wave ?numbers?|micro(?:n|met)\w*|\b[μu]m\b|nanomet\w*|\bnm\b"
     r"|\bppm\b|\bmin(?:utes)?\b",
@@ -29,18 +33,27 @@ def read_curve(rows: list[Row], technique: Technique | None) -> Contents | None:
         return None
     parsed = [[value for cell in row if (value := number(cell)) is not None] for row in rows]
     is_data = [
-        len(v) > 0 and len(v) >= sum(map(bool, row)) - 1 and number(row[0] or row[1]) is not None
+        0 < len(v) == len(row)
+        or (len(v) >= max(1, sum(map(bool, row)) - 1) and number(row[0] or row[1]) is not None)
         for v, row in zip(parsed, rows, strict=True)
     ]
     data = [values for values, keep in zip(parsed, is_data, strict=True) if keep]
     words = [line_of(row) for row, keep in zip(rows, is_data, strict=True) if not keep]
     if len(data) < MIN_POINTS:
         return None
-    if all(len(values) == 1 for values in data):
-        return _one_column([values[0] for values in data], "\n".join(words), technique)
-    width = len(data[len(data) // 2])
-    table = np.array([values for values in data if len(values) == width])
-    if width < 2 or len(table) < max(MIN_POINTS, 0.9 * len(data)):
+    width = mode(map(len, data))
+    whole = [i for i, values in enumerate(parsed) if is_data[i] and len(values) == width]
+    damaged = _damaged(rows, whole)
+    if width == 1:
+        if len(whole) < 0.9 * len(data):
+            return None
+        contents = _one_column([parsed[i][0] for i in whole], "\n".join(words), technique)
+        if contents and damaged:
+            # With no axis of their own, all the points after a lost one would move.
+            raise InputError(f"{_rows_named(rows, damaged)}; correct the file or export it again")
+        return contents
+    table = np.array([parsed[i] for i in whole])
+    if len(table) < max(MIN_POINTS, 0.5 * len(data)):
         return None
     if width > 2 and np.all(np.diff(table[:, 0]) == 1) and table[0, 0] in (0, 1):
         table = table[:, 1:]
@@ -51,7 +64,43 @@ def read_curve(rows: list[Row], technique: Technique | None) -> Contents | None:
         table = table[:, ::-1]
     if not _is_axis(table[:, 0]):
         return None
-    return _contents(table[:, 0], table[:, 1], "\n".join(words), technique, table.shape[1] - 1)
+    astray = _astray(table[:, 0])
+    damaged = sorted([*damaged, *np.array(whole)[astray]])
+    if len(damaged) > _MOST_DAMAGED * len(table):
+        raise InputError(f"{_rows_named(rows, damaged)}; correct the file or export it again")
+    x, y = table[~astray, :2].T
+    contents = _contents(x, y, "\n".join(words), technique, table.shape[1] - 1)
+    if not damaged:
+        return contents
+    notes = (*contents.evidence.notes, f"Left out of the curve: {_rows_named(rows, damaged)}.")
+    return replace(contents, evidence=contents.evidence.replace(notes=notes))
+
+
+def _damaged(rows: list[Row], whole: list[int]) -> list[int]:
+    """The other rows among the whole ones, and one at either end that looks like a point."""
+
+    def looks_like_point(row: Row) -> bool:
+        return bool(re.match(r"[-+]?\.?\d", row[0])) and any(number(c) is not None for c in row)
+
+    first, last = whole[0], whole[-1]
+    # A number alone above the curve is a count or a setting; below it, a row that was cut short.
+    first -= first > 0 and len(rows[first - 1]) > 1 and looks_like_point(rows[first - 1])
+    last += last + 1 < len(rows) and looks_like_point(rows[last + 1])
+    return [i for i in sorted({*range(first, last + 1)} - {*whole}) if not is_comment(rows[i])]
+
+
+def _astray(x: np.ndarray) -> np.ndarray:
+    """Which points lie far from both their neighbours, as after a lost digit."""
+    step = np.median(np.abs(np.diff(x)))
+    gap = np.maximum(np.abs(x[2:] - x[:-2]), step)
+    return np.pad(np.abs(x[1:-1] - (x[2:] + x[:-2]) / 2) > 10 * gap, 1)
+
+
+def _rows_named(rows: list[Row], damaged: list[int]) -> str:
+    first = quoted(line_of(rows[damaged[0]]))
+    if len(damaged) == 1:
+        return f"the row {first} is damaged"
+    return f"{len(damaged):,} rows are damaged, from {first} on"
 
 
 def _is_axis(x: np.ndarray) -> bool:
@@ -79,18 +128,6 @@ def _one_column(values: list[float], words: str, technique: Technique | None) ->
     return None
 
 
-def _unit_by_baseline(x: np.ndarray, y: np.ndarray) -> str | None:
-    """Transmittance, if the curve is highest where next to nothing absorbs.
-
-    This holds for bands too broad to point any way, as those of a wet sample are.
-    """
-    windows = [y[(low < x) & (x < high)] for low, high in ((1850, 2100), (3800, 4000))]
-    if not all(map(len, windows)) or not (0.5 < y.max() < 1.2 or 50 < y.max() < 120):
-        return None
-    is_clear = all(np.median(window) > max(0.9 * y.max(), np.median(y)) for window in windows)
-    return "transmittance" if is_clear else None
-
-
 def _contents(
     x: np.ndarray, y: np.ndarray, words: str, technique: Technique | None, spectra: int = 1
 ) -> Contents:
@@ -103,6 +140,6 @@ def _contents(
         from molsleuth.readers.tables.trace import read_trace
 
         return read_trace(x, y, technique, words)
-    y_unit = y_units[-1] if y_units else _unit_by_baseline(x, y)
+    y_unit = y_units[-1] if y_units else None
     phase = phase_named(words)
     return ir_contents(x, y, x_unit=x_unit, y_unit=y_unit, phase=phase, spectra_in_file=spectra)

@@ -40,10 +40,16 @@ async function readSample(number) {
   refresh();
 }
 
+/** The search options that are filled in, of those that the task has. */
+function options(task) {
+  const boxes = [...question.querySelectorAll(`[data-task="${task}"] [name]`)].filter(({ value }) => value.trim());
+  return Object.fromEntries(boxes.map(({ name, value }) => [name.replace(`${task}_`, ""), value.trim()]));
+}
+
 function request() {
   const [task, query] = [question.elements.task.value, editedQuery()];
   if (!query) return null;
-  if (task !== "verify") return [task, { ...query, top: Number(question.elements.top.value) }];
+  if (task !== "verify") return [task, { ...query, ...options(task), top: Number(question.elements.top.value) }];
   const text = question.elements.structures.value;
   const lines = text.includes("M  END") ? text.split(/^\$\$\$\$\n?/m) : text.split("\n").map((line) => line.trim());
   return [task, { ...query, structures: lines.filter((line) => line.trim()) }];
@@ -54,7 +60,11 @@ function refresh() {
   const slow = task === "identify" && query && !(query.formula || query.mw || query.mz);
   $("hint").textContent = HINTS[task] + (slow ? NO_MASS : "");
   $("proposal").hidden = task !== "verify";
-  question.elements.top.hidden = task === "verify";
+  question.elements.top.hidden = $("narrow").hidden = task === "verify";
+  for (const group of $("narrow").querySelectorAll("[data-task]")) group.hidden = group.dataset.task !== task;
+  // Options that are folded away still apply, so the summary names them.
+  const chosen = Object.values(options(task)).join(", ");
+  $("narrow").firstElementChild.textContent = `Search options${chosen && `: ${chosen}`}`;
   $("stale").hidden = !answered || answered === JSON.stringify(request());
 }
 
@@ -86,7 +96,7 @@ async function run() {
 
 function clear() {
   for (const step of [cancelSearch, clearFiles, forgetChoices]) step();
-  question.elements.structures.value = "";
+  for (const box of question.querySelectorAll("textarea, [data-task] [name]")) box.value = "";
   showResult(null);
   timer = setTimeout(read); // The form empties its boxes only after this event.
 }

@@ -1,34 +1,52 @@
-"""What each network is trained to do, as Lightning modules."""
+"""What the shift and IR predictors are trained to do."""
 
-from typing import Any
+from collections.abc import Iterable
+from pathlib import Path
 
-import lightning
 import numpy as np
 import torch
 from torch import Tensor
 
+from molsleuth.chem.graph import graphs_of
+from molsleuth.chem.structure import parse_smiles
+from molsleuth.models.inputs import Molecules
 from molsleuth.models.ir_grid import BINS
-from molsleuth.training.batches import Batch, Batches
-from molsleuth.training.networks import IrNetwork, ShiftNetwork
-from molsleuth.training.recipe import Recipe
-from molsleuth.training.shift_targets import PROTON_WEIGHT, place_targets
+from molsleuth.models.network import BUNDLED, Network
+from molsleuth.training.export import export, load_weights
+from molsleuth.training.predictors.batches import Batch, batch_of, filled
+from molsleuth.training.predictors.examples import Examples, load_examples
+from molsleuth.training.predictors.networks import IrNetwork, ShiftNetwork
+from molsleuth.training.predictors.recipe import Recipe
+from molsleuth.training.predictors.shift_targets import PROTON_WEIGHT, place_targets
+from molsleuth.training.splits import Say
+from molsleuth.training.task import Task
 
 
-class Task(lightning.LightningModule):
-    """The optimisers and schedule that both networks share."""
+def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
+    kind = ShiftTask if recipe.model == "shifts" else IrTask
+    task = kind(recipe, *load_examples(recipe, folder, say))
+    if recipe.start_from != "scratch":
+        bundled = BUNDLED / f"{recipe.model if recipe.start_from == 'bundled' else 'shifts'}.onnx"
+        path = folder / recipe.start_from if isinstance(recipe.start_from, Path) else bundled
+        same_kind = Network(path).about["model"] == recipe.model
+        load_weights(task.network, path, part="" if same_kind else "trunk.")
+    return task
 
-    network: Any
 
-    def __init__(self, recipe: Recipe, batches: Batches) -> None:
-        super().__init__()
-        self.recipe, self.batches = recipe, batches
-        self.automatic_optimization = False
+class PredictorTask(Task):
+    hidden = (*Task.hidden, "groups.weight")
+
+    def __init__(self, recipe: Recipe, examples: Examples, valid: Examples) -> None:
+        super().__init__(recipe)
+        self.recipe, self.examples = recipe, examples
+        runs = filled(valid, np.arange(valid.graphs.size), recipe.atoms_per_batch)
+        self.valid = [batch_of(valid, chosen) for chosen in runs]
         kind = ShiftNetwork if recipe.model == "shifts" else IrNetwork
         self.network = kind(recipe.width, recipe.layers, recipe.dropout)
         trunk = self.network.trunk.forward
         self.fast_trunk = torch.compile(trunk, dynamic=False) if recipe.compile else trunk
 
-    def loss(self, batch: Batch) -> Tensor:
+    def batch_loss(self, batch: Batch) -> Tensor:
         raise NotImplementedError
 
     def errors(self, batch: Batch) -> dict[str, Tensor]:
@@ -45,46 +63,31 @@ class Task(lightning.LightningModule):
         padded = [torch.nn.functional.pad(tensor, padding) for tensor in tensors[:3]]
         return self.fast_trunk(*padded)[:used], tensors[3:]
 
-    def train_dataloader(self) -> Any:
-        self.batches.epoch = self.current_epoch
-        torch.manual_seed(self.recipe.seed * 100_003 + self.current_epoch)
-        return self.batches
+    def plan(self, rng: np.random.Generator) -> list[np.ndarray]:
+        order = rng.permutation(self.examples.graphs.size)
+        return filled(self.examples, order, self.recipe.atoms_per_batch)
 
-    def transfer_batch_to_device(self, batch: Batch, *_: Any) -> Batch:
-        return batch
+    def loss(self, chosen: np.ndarray, rng: np.random.Generator) -> Tensor:
+        return self.batch_loss(batch_of(self.examples, chosen, rng))
 
-    def training_step(self, batch: Batch, index: int) -> None:
+    def measure(self) -> dict[str, float]:
+        parts = list(map(self.errors, self.valid))
+        errors = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+        return {name: values.mean().item() for name, values in errors.items() if len(values)}
+
+    def contents(self) -> Iterable[np.ndarray]:
+        return (*self.examples.graphs, self.examples.targets)
+
+    def save(self, folder: Path) -> Path:
         recipe = self.recipe
-        share = index * recipe.atoms_per_batch / len(self.batches.examples.graphs.atoms)
-        done = (self.current_epoch + min(share, 1)) / recipe.epochs
-        rate = recipe.learning_rate * min(0.02 + done / 0.02, 1.005 - done)
-        self.manual_backward(self.loss(batch))
-        torch.nn.utils.clip_grad_norm_(self.parameters(), 5.0)
-        for optimizer in self.optimizers():  # type: ignore[union-attr]
-            optimizer.param_groups[0]["lr"] = rate
-            optimizer.step()
-            optimizer.zero_grad()
-
-    def validation_step(self, batch: Batch, _: int) -> None:
-        for name, values in self.errors(batch).items():
-            if len(values):
-                self.log(name, values.mean(), batch_size=len(values))
-
-    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        """Muon for the hidden matrices and AdamW for the rest."""
-        inner: list[Tensor] = []
-        rest: list[Tensor] = []
-        for name, weights in self.named_parameters():
-            is_inner = name.endswith(("up.weight", "down.weight", "groups.weight"))
-            (inner if is_inner else rest).append(weights)
-        decay = self.recipe.weight_decay
-        return [
-            torch.optim.Muon(inner, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, weight_decay=decay / 5, betas=(0.9, 0.98), fused=True),
-        ]
+        molecules = Molecules(graphs_of(map(parse_smiles, ["CC(C)CCO", "c1ccccc1O", "CC=O"])))
+        inputs = molecules.shift_inputs() if recipe.model == "shifts" else molecules.ir_inputs()
+        about = {"width": recipe.width, "layers": recipe.layers}
+        path = folder / f"{recipe.model}.onnx"
+        return export(self.network, inputs, path, about, {"members": (0, 1)})
 
 
-class ShiftTask(Task):
+class ShiftTask(PredictorTask):
     def on_train_epoch_start(self) -> None:
         # Dropout leaves shifts stretched by about 1% once it is off, so the run ends without it.
         if self.current_epoch >= 0.8 * self.recipe.epochs:
@@ -107,7 +110,7 @@ class ShiftTask(Task):
         )
         return state, output, torch.as_tensor(placed, device=self.device)
 
-    def loss(self, batch: Batch) -> Tensor:
+    def batch_loss(self, batch: Batch) -> Tensor:
         _, output, placed = self.compare(batch)
         known = placed.isfinite()
         misses = (output[:, :3] - placed.nan_to_num()).abs()
@@ -123,11 +126,16 @@ class ShiftTask(Task):
         misses, known = (output[:, :3] - placed).abs(), placed.isfinite()
         return {"13C MAE": misses[:, 0][known[:, 0]], "1H MAE": misses[:, 1:][known[:, 1:]]}
 
-    def fit_error_head(self, valid: Batches) -> None:
+    def save(self, folder: Path) -> Path:
+        self.fit_error_head()
+        return super().save(folder)
+
+    def fit_error_head(self) -> None:
         """Refit the expected errors on unseen molecules, where they are larger than in training."""
         self.eval()
         with torch.no_grad():
-            state, output, placed = map(torch.cat, zip(*map(self.compare, valid), strict=True))
+            parts = zip(*map(self.compare, self.valid), strict=True)
+            state, output, placed = map(torch.cat, parts)
         head = self.network.errors
         known, misses = placed.isfinite(), (output[:, :3] - placed.nan_to_num()).abs()
         units, start = misses.new_tensor([1.5, 0.15, 0.15]), head.weight.detach().clone()
@@ -144,7 +152,7 @@ class ShiftTask(Task):
         optimizer.step(surprise)
 
 
-class IrTask(Task):
+class IrTask(PredictorTask):
     def misfits(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """One less the correlation in the best allowed medium: of the whole, and of the detail."""
         state, (members,) = self.describe(batch.molecules.ir_inputs())
@@ -166,7 +174,7 @@ class IrTask(Task):
             best = (plain + 10 * (1 - media)).argmin(1, keepdim=True)
             return plain.gather(1, best)[:, 0], fine.gather(1, best)[:, 0]
 
-    def loss(self, batch: Batch) -> Tensor:
+    def batch_loss(self, batch: Batch) -> Tensor:
         plain, fine = self.misfits(batch)
         return ((plain + 0.05).log() + (fine + 0.15).log()).mean()
 

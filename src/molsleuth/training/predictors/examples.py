@@ -1,8 +1,5 @@
 """Tables of structures with spectra, split and made ready for a network."""
 
-import re
-import zlib
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +10,9 @@ from molsleuth.chem.structure import MAX_HEAVY_ATOMS, given_numbers, parse_smile
 from molsleuth.errors import InputError
 from molsleuth.evaluation.labelled import Row, ir_of, rows_of
 from molsleuth.models.ir_grid import MEDIA
-from molsleuth.training.recipe import Recipe
-from molsleuth.training.shift_targets import ATOM, targets_of
+from molsleuth.training.predictors.recipe import Recipe
+from molsleuth.training.predictors.shift_targets import ATOM, targets_of
+from molsleuth.training.splits import Say, Splits
 
 
 @dataclass(frozen=True)
@@ -25,35 +23,22 @@ class Examples:
     target_starts: np.ndarray
 
 
-def load_examples(recipe: Recipe, folder: Path) -> tuple[Examples, Examples, Counter[str]]:
-    """The training and the validation examples, and why any rows were left out."""
-    barred = set((folder / recipe.held_out).read_text().split()) if recipe.held_out else None
+def load_examples(recipe: Recipe, folder: Path, say: Say) -> tuple[Examples, Examples]:
+    """The training and the validation examples."""
+    splits = Splits(recipe, folder)
     kept: dict[str, list[tuple[Graphs, np.ndarray]]] = {"train": [], "valid": []}
-    skipped: Counter[str] = Counter()
-    for row in (row for path in recipe.data for row in rows_of(folder / path, skipped)):
-        try:
+    for row in (row for path in recipe.data for row in rows_of(folder / path, splits.skipped)):
+        with splits.leaving_out():
             mol = parse_smiles(str(row.get("smiles") or ""))
-            skeleton = row.get("skeleton") or skeleton_of(mol)
-            bucket = zlib.crc32(skeleton.encode())
-            split = row.get("split") or ("valid" if bucket % 7 == 0 else "train")
-            if split not in kept or (
-                barred is not None and (skeleton in barred or bucket % 10 < 2)
-            ):
-                raise InputError("held out")
+            split = splits.of(row.get("skeleton") or skeleton_of(mol), row.get("split"))
             targets = _shift_targets(row) if recipe.model == "shifts" else _ir_target(row)
             if not len(targets):
                 raise InputError("no spectrum of this kind")
             if not 0 < mol.GetNumAtoms() <= MAX_HEAVY_ATOMS:
                 raise InputError("too large")
             kept[split].append((graphs_of([mol], geometry=True), targets))
-        except InputError as error:
-            skipped[re.sub("^'.*' is", "", str(error)).strip()] += 1
-    if not all(kept.values()):
-        raise InputError(
-            f"{len(kept['train'])} rows are left to train on and {len(kept['valid'])} to check "
-            f"with, and both are needed (left out: {dict(skipped)}); give more molecules"
-        )
-    return _gather(kept["train"]), _gather(kept["valid"]), skipped
+    splits.announce(len(kept["train"]), len(kept["valid"]), say)
+    return _gather(kept["train"]), _gather(kept["valid"])
 
 
 def _gather(pairs: list[tuple[Graphs, np.ndarray]]) -> Examples:

@@ -1,0 +1,137 @@
+"""Work spread over processes: those of this machine, or the workers of a Dask cluster."""
+
+import itertools
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import closing
+from typing import Any, TypeVar
+
+from molsleuth.errors import InputError
+from molsleuth.progress import CORES
+
+T = TypeVar("T")
+R = TypeVar("R")
+CONNECT_TIMEOUT_S = 10
+_AHEAD = 3
+"""Items under way for each worker."""
+_ATTEMPTS = 4
+
+
+def spread(work: Callable[[T], R], items: Iterable[T], scheduler: str | None = None) -> Iterator[R]:
+    """Map in order, taking only a few items ahead of the results that were asked for.
+
+    `work`, the items and the results travel as pickles. A lost worker's items are run again, so
+    `work` must be safe to repeat. `scheduler` is the address of a Dask scheduler.
+    """
+    items = iter(items)
+    first = list(itertools.islice(items, 2))
+    items = itertools.chain(first, items)
+    if not scheduler and (len(first) < 2 or CORES == 1):
+        yield from map(work, items)
+        return
+    with closing(_Cluster(scheduler) if scheduler else _Processes()) as workers:
+        pending: deque[tuple[T, Any]] = deque()
+        losses = 0
+        while True:
+            for item in itertools.islice(items, max(0, _AHEAD * workers.count() - len(pending))):
+                pending.append((item, workers.submit(work, item)))
+            if not pending:
+                return
+            try:
+                result = pending[0][1].result()
+            except workers.lost:
+                if (losses := losses + 1) == _ATTEMPTS:
+                    raise InputError(
+                        "the workers keep being lost; check their memory and logs, and run again"
+                    ) from None
+                workers.restart()
+                pending = deque((item, workers.submit(work, item)) for item, _ in pending)
+            else:
+                losses = 0
+                pending.popleft()
+                yield result
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Small items travel best together."""
+    items = iter(items)
+    while batch := list(itertools.islice(items, size)):
+        yield batch
+
+
+def _serve(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive a parent that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class _Processes:
+    lost: tuple[type[BaseException], ...] = (BrokenExecutor,)
+
+    def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        self._pool = ProcessPoolExecutor(CORES, initializer=_serve, initargs=(os.getpid(),))
+
+    def count(self) -> int:
+        return CORES
+
+    def submit(self, work: Callable[[T], R], item: T) -> Future[R]:
+        try:
+            return self._pool.submit(work, item)
+        except BrokenExecutor as error:
+            failed: Future[R] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def restart(self) -> None:
+        self.close()
+        self._start()
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+
+
+class _Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client, KilledWorker
+        except ImportError:
+            raise InputError("a scheduler needs Dask; install molsleuth[cluster]") from None
+        self.lost: tuple[type[BaseException], ...] = (KilledWorker, CancelledError)
+        try:
+            self._client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+        except (OSError, ValueError):
+            raise InputError(
+                f"no Dask scheduler answers at {address}; give an address such as tcp://host:8786"
+            ) from None
+
+    def count(self) -> int:
+        return max(1, sum(self._client.nthreads().values()))
+
+    def submit(self, work: Callable[[T], R], item: T) -> Any:
+        # In a closure, Dask does not search a long list for tasks, nor take a tuple for one.
+        def task() -> R:
+            return work(item)
+
+        return self._client.submit(task, pure=False)
+
+    def restart(self) -> None:
+        """The scheduler itself hands a lost worker's items to the others."""
+
+    def close(self) -> None:
+        self._client.close()

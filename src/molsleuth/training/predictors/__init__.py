@@ -1,0 +1,1 @@
+"""The shift and IR predictors: graph networks from structure to spectrum."""

@@ -1,0 +1,1 @@
+"""SPECTRE: a transformer from NMR peaks to a fingerprint."""

@@ -1,0 +1,62 @@
+"""The recipe of a SPECTRE model. The defaults are the shipped model's shape."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from molsleuth.models.fingerprints import Scheme
+from molsleuth.training.recipe import BaseRecipe, Dropout, Share
+
+Input = Literal["hsqc", "c13", "hsqc+c13", "h1", "hsqc+h1", "c13+h1", "hsqc+c13+h1"]
+
+
+class Recipe(BaseRecipe):
+    model: Literal["spectre"]
+    start_from: Literal["bundled", "scratch"] | Path = "bundled"
+    """A model that is carried on keeps its fingerprint and its classes."""
+    predicted: list[Path] = []  # noqa: RUF012
+    """Files of structures, whose peak lists the shift predictor simulates."""
+    predicted_per_epoch: PositiveInt | None = None
+    measured_repeats: NonNegativeInt = 1
+    natural_products: Path | None = None
+    """A table of `skeleton`, `np_pathway` and `np_superclass`; the rest count as synthetic."""
+    batch_size: PositiveInt = 256
+
+    fingerprint: Scheme = "counted"
+    radius: Annotated[int, Field(ge=0, le=15)] = 4
+    bits: Annotated[int, Field(ge=1, le=65535)] = 6144
+    inputs: Annotated[dict[Input, PositiveFloat], Field(min_length=1)] | None = None
+    """The shares that data type dropout aims at; by default all seven alike."""
+    spoiled_share: Share = 0.35
+    """How many lists get a wrong reference, lost and stray peaks, and perhaps no signs."""
+    no_mass_share: Share = 0.3
+    ranking_weight: NonNegativeFloat = 1.0
+    """Of a loss on the answer's cosine among other molecules'; 0 leaves cross-entropy alone."""
+
+    width: PositiveInt = 192
+    layers: PositiveInt = 3
+    heads: PositiveInt = 3
+    feed_forward: PositiveInt = 384
+    norm: Literal["pre", "post"] = "pre"
+    dropout: Dropout = 0.0
+    c_wavelengths_ppm: tuple[PositiveFloat, PositiveFloat] = (3, 400)
+    h_wavelengths_ppm: tuple[PositiveFloat, PositiveFloat] = (0.25, 20)
+    embedding: Literal["fixed", "learned"] = "learned"
+    """As published, the sinusoids are the token; "learned" passes them through a linear layer."""
+    delimiters: bool = False
+    head_width: NonNegativeInt = 768
+    """0 is the published linear layer on CLS; otherwise a hidden layer reads the sum of tokens."""
+
+    @model_validator(mode="after")
+    def _width_divides(self) -> Self:
+        if self.width % self.heads or self.width % 32:
+            raise ValueError("width must be a multiple of heads and of 32")
+        return self

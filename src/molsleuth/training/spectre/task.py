@@ -1,0 +1,204 @@
+"""What SPECTRE is trained to do: predict bits, rank its molecule first, and name its class."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
+
+from molsleuth.chem.graph import ragged_rows
+from molsleuth.evaluation.retrieval import retrieval_figures
+from molsleuth.models.fingerprints import Fingerprint
+from molsleuth.models.network import BUNDLED, Network
+from molsleuth.models.spectre import COMBINATIONS, COSINE_PER_NAT, MASS, Spectre
+from molsleuth.training.export import export, load_weights
+from molsleuth.training.layers import MUON_MATRICES
+from molsleuth.training.spectre import lists
+from molsleuth.training.spectre.dropout import draw_masks
+from molsleuth.training.spectre.examples import (
+    UNKNOWN,
+    Examples,
+    joined,
+    load_measured,
+    load_predicted,
+    read_classes,
+)
+from molsleuth.training.spectre.network import SpectralTransformer
+from molsleuth.training.spectre.recipe import Recipe
+from molsleuth.training.splits import Say, Splits
+from molsleuth.training.task import Task, by_length
+
+_RIVALS = 512
+"""Random molecules that the answer must beat, beside its batch."""
+_CHECKED = 400
+"""At most so many validation lists of each combination are ranked."""
+
+
+def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
+    splits = Splits(recipe, folder)
+    measured = load_measured(recipe, folder, splits)
+    checked = np.array([example.skeletons[0] for example in measured["valid"]])
+    predicted = [load_predicted(folder / path, splits, checked) for path in recipe.predicted]
+    training = measured["train"] if recipe.measured_repeats else []
+    splits.announce(len(training) + sum(len(p.skeletons) for p in predicted), len(checked), say)
+    examples = joined(training + predicted)
+    classes = read_classes(recipe.natural_products and folder / recipe.natural_products)
+    start = None
+    if recipe.start_from == "scratch":
+        about = _fitted(recipe, examples, classes)
+    else:
+        bundled = recipe.start_from == "bundled"
+        start = BUNDLED / "spectre.onnx" if bundled else folder / recipe.start_from
+        about = Network(start).about
+    task = SpectreTask(recipe, about, examples, len(training), joined(measured["valid"]), classes)
+    if start:
+        load_weights(task.network, start)
+    return task
+
+
+def _fitted(recipe: Recipe, examples: Examples, classes: dict[str, tuple]) -> dict[str, Any]:
+    """What is stored with the model: its fingerprint, and the names of its classes."""
+    graphs = examples.graphs.take(np.unique(examples.skeletons, return_index=True)[1])
+    fingerprint = Fingerprint.fit(graphs, recipe.fingerprint, recipe.radius, recipe.bits)
+    labels = [classes.get(key, (None, None)) for key in examples.skeletons.tolist()]
+    pathways, superclasses = (sorted(set(own) - {None}) for own in zip(*labels, strict=True))
+    return {
+        "scheme": fingerprint.scheme,
+        "radius": fingerprint.radius,
+        "positions": fingerprint.positions.tolist(),
+        "fragments": fingerprint.fragments(graphs),
+        "pathways": pathways,
+        "superclasses": superclasses,
+    }
+
+
+class SpectreTask(Task):
+    hidden = MUON_MATRICES
+    higher_is_better = True
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        about: dict[str, Any],
+        examples: Examples,
+        measured: int,
+        valid: Examples,
+        classes: dict[str, tuple],
+    ) -> None:
+        """The first `measured` examples are measured, and the rest predicted."""
+        super().__init__(recipe)
+        self.recipe, self.about, self.examples, self.measured = recipe, about, examples, measured
+        fingerprint = Spectre.fingerprint_in(about)
+        self.size, self.bits = len(fingerprint.positions), fingerprint(examples.graphs)
+        self.masses, self.peak_counts = examples.masses(), examples.peak_counts()
+        names = ["+".join(own) for own in COMBINATIONS]
+        shares = {str(k): v for k, v in (recipe.inputs or {}).items()} or dict.fromkeys(names, 1.0)
+        self.wanted = np.array([shares.get(name, 0.0) for name in names])
+        self.valid = valid
+        _, firsts, self.answers = np.unique(valid.skeletons, True, True)
+        self.pool = fingerprint(valid.graphs.take(firsts))
+        self.labels = _labels(examples, classes, about) if classes else None
+        self.sections = [1, len(about["pathways"]), len(about["superclasses"])]
+        self.network = SpectralTransformer(recipe, self.size, sum(self.sections))
+        shares_on = (np.bincount(self.bits.on, minlength=self.size) + 1) / (len(self.masses) + 2)
+        with torch.no_grad():
+            self.network.bits.bias.copy_(torch.as_tensor(shares_on).logit())
+            self.network.bits.weight *= 0.3
+        self.bit_losses = _bit_losses
+        if recipe.compile:
+            self.network.compile(dynamic=True)
+            self.bit_losses = torch.compile(_bit_losses, dynamic=True)
+
+    def plan(self, rng: np.random.Generator) -> list[np.ndarray]:
+        """Each row of a batch is an example, and the mask of what it is shown with."""
+        predicted = rng.permutation(np.arange(self.measured, len(self.masses)))
+        measured = np.arange(self.measured).repeat(self.recipe.measured_repeats)
+        drawn = np.concatenate([measured, predicted[: self.recipe.predicted_per_epoch]])
+        counts = self.peak_counts[drawn]
+        masks = draw_masks((counts > 0) @ (1 << np.arange(3)), self.wanted, rng)
+        lengths = (counts * (masks[:, None] >> np.arange(3) & 1)) @ [1.3, 1, 1.1]
+        rows = np.column_stack([drawn, masks])[masks > 0]
+        return by_length(rows, lengths[masks > 0], self.recipe.batch_size, rng)
+
+    def loss(self, chosen: np.ndarray, rng: np.random.Generator) -> Tensor:
+        recipe, (numbers, masks), count = self.recipe, chosen.T, len(chosen)
+        # Users give a mass as average, nominal or monoisotopic, and often rounded.
+        masses = self.masses[numbers] * rng.uniform(0.999, 1.0005, count)
+        masses = np.where(rng.random(count) < 0.6, masses.round(), masses)
+        masses *= rng.random(count) >= recipe.no_mass_share
+        rows, starts = ragged_rows(self.examples.starts, numbers)
+        spoiled, seed = rng.random(count) < recipe.spoiled_share, int(rng.integers(2**31))
+        signals = self.examples.signals[rows]
+        tokens = lists.lists_of(signals, starts, masks.copy(), masses, spoiled, seed)
+        logits, classes = self.network(self.tensor(tokens))
+        rivals = rng.integers(len(self.masses), size=_RIVALS if recipe.ranking_weight else 0)
+        bits = self.bits.take(np.r_[numbers, rivals])
+        sizes = self.tensor(np.diff(bits.starts).clip(1).astype(np.float32))
+        entropy, ranking = self.bit_losses(logits, self.tensor(bits.dense(self.size)), sizes)
+        loss = entropy / 60 + recipe.ranking_weight * ranking
+        if self.labels is not None:
+            natural, *kinds = classes.split(self.sections, 1)
+            is_natural, *labels = self.tensor(self.labels[numbers]).T
+            loss = loss + 0.2 * binary_cross_entropy_with_logits(natural[:, 0], is_natural.float())
+            for own, label in zip(kinds, labels, strict=True):
+                if own.shape[1]:
+                    loss = loss + cross_entropy(own, label, reduction="sum") / count
+        return loss
+
+    def measure(self) -> dict[str, float]:
+        """Rank-1 among the validation molecules, with the mass."""
+        figures, has, masses = {}, self.valid.peak_counts() > 0, self.valid.masses().round()
+        for mask in (np.flatnonzero(self.wanted) + 1).tolist():
+            able = np.flatnonzero((has @ (1 << np.arange(3))) & mask == mask)
+            if len(able := able[:: len(able) // _CHECKED + 1]):
+                tokens = [self._as_listed(k, mask, masses[k]) for k in able.tolist()]
+                ranked = retrieval_figures(self._predict(tokens), self.answers[able], self.pool)
+                figures["+".join(COMBINATIONS[mask - 1])] = ranked["rank-1"]
+        return {"rank-1": float(np.mean(list(figures.values()) or [0]))} | figures
+
+    def _as_listed(self, number: int, mask: int, mass: float) -> Tensor:
+        signals = self.valid.signals[slice(*self.valid.starts[number : number + 2])]
+        own = signals[signals[:, lists.SHOWN_IN].astype(int) & mask > 0]
+        peaks = np.c_[
+            np.log2(own[:, lists.SHOWN_IN]) + 1, own[:, [lists.C, lists.LOW_H, lists.SIGN]]
+        ]
+        return self.tensor(np.vstack([peaks, [MASS, mass, 0, 0]]).astype(np.float32))
+
+    def _predict(self, tokens: list[Tensor]) -> np.ndarray:
+        parts = (tokens[start : start + 16] for start in range(0, len(tokens), 16))
+        padded = (torch.nn.utils.rnn.pad_sequence(part, batch_first=True) for part in parts)
+        logits = torch.cat([self.network.forward(batch)[0] for batch in padded])
+        return logits.float().sigmoid().cpu().numpy()
+
+    def contents(self) -> Iterable[np.ndarray]:
+        return self.examples.signals, self.bits.on
+
+    def save(self, folder: Path) -> Path:
+        plain = SpectralTransformer(self.recipe, self.size, sum(self.sections))
+        plain.load_state_dict(self.network.state_dict())
+        inputs = {"tokens": np.ones((2, 5, 4), np.float32)}
+        return export(plain, inputs, folder / "spectre.onnx", self.about, {"tokens": (0, 1)}, 8)
+
+
+def _bit_losses(logits: Tensor, bits: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
+    """Cross-entropy for each molecule, and the loss of ranking. `bits` begins with the answers."""
+    logits, bits, count = logits.float(), bits.float(), logits.shape[0]
+    entropy = binary_cross_entropy_with_logits(logits, bits[:count], reduction="sum") / count
+    cosines = (normalize(logits.sigmoid()) @ bits.T).float() * sizes.rsqrt()
+    return entropy, cross_entropy(cosines / COSINE_PER_NAT, torch.arange(count, device=bits.device))
+
+
+def _labels(examples: Examples, classes: dict[str, tuple], about: dict[str, Any]) -> np.ndarray:
+    """[examples, 3]: whether it is a natural product, its pathway and its superclass."""
+    pathways, superclasses = (
+        {name: k for k, name in enumerate(about[key])} for key in ("pathways", "superclasses")
+    )
+    labels = []
+    for skeleton in examples.skeletons.tolist():
+        pathway, superclass = classes.get(skeleton, (None, None))
+        known = pathways.get(pathway, UNKNOWN), superclasses.get(superclass, UNKNOWN)
+        labels.append((skeleton in classes, *known))
+    return np.array(labels)

@@ -1,0 +1,1 @@
+"""The transfer function, from simulated IR spectra to measured ones."""

@@ -1,0 +1,75 @@
+"""The recipe of an IR transformer. The defaults are the shipped model's shape."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+
+from molsleuth.evidence import Frozen
+from molsleuth.models.ir_tokens import Grid
+from molsleuth.training.recipe import BaseRecipe, Dropout, Share
+
+
+class Augment(Frozen):
+    """How examples are varied, anew each time that they are drawn."""
+
+    shift_cm: NonNegativeFloat = 0
+    """The whole spectrum moves by up to so much."""
+    smoothing_points: list[NonNegativeFloat] = []  # noqa: RUF012
+    """The widths of Gaussians; one of them, or none, is applied."""
+    noise: NonNegativeFloat = 0
+    """Wu's noise: each point's standard deviation, as a share of its height."""
+    random_smiles: Share = 0
+    """How often a molecule is written from a random atom, in a random order."""
+    distortion: NonNegativeFloat = 0
+    """Bands of predicted spectra move and grow one by one; 1 is about the predictor's error."""
+    cropping: Share = 0
+    """How often the range is cut short, as instruments do."""
+
+
+class Recipe(BaseRecipe):
+    model: Literal["transformer"]
+    start_from: Literal["bundled", "scratch"] | Path = "bundled"
+    """A path names the folder of an earlier run."""
+    simulated: list[Path] = []  # noqa: RUF012
+    """Tables of simulated or pseudo-experimental spectra, which are only ever trained on."""
+    predicted: list[Path] = []  # noqa: RUF012
+    """SMILES files, whose spectra the IR predictor makes."""
+    predictor: Literal["bundled"] | Path = "bundled"
+    """The folder of the `ir.onnx` that makes them."""
+    gas_share: Share = 0.85
+    """Of predicted spectra; the rest are of the condensed phases."""
+    measured_repeats: NonNegativeInt = 1
+    """How often an epoch shows each spectrum of `data`; 0 uses them for validation alone."""
+    computed_per_epoch: PositiveInt | None = None
+    """How many simulated and predicted spectra an epoch draws; by default all."""
+    largest: PositiveInt = 35
+    """Molecules with more heavy atoms are left out."""
+    folds: PositiveInt = 1
+    """Above 1, cross-validate on `data`, split by skeleton."""
+    batch_size: PositiveInt = 256
+    augment: Augment = Augment()
+
+    grid: Grid = "predictor"
+    input: Literal["patches", "bins"] = "patches"
+    """With "bins", each point is a token: one of 100 levels."""
+    patch: PositiveInt = 25
+    patch_weights: Literal["shared", "own"] = "own"
+    """Whether one linear layer reads every patch, as published, or each has its own."""
+    positions: Literal["learned", "sinusoidal"] = "learned"
+    norm: Literal["pre", "post"] = "pre"
+    gated: bool = True
+    tally: bool = True
+    """Whether the decoder is told what is left of the formula, beside its last token."""
+    width: PositiveInt = 192
+    heads: PositiveInt = 4
+    feed_forward: PositiveInt = 384
+    encoder_layers: PositiveInt = 3
+    decoder_layers: PositiveInt = 4
+    dropout: Dropout = 0.0
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError("width must be an even multiple of heads")
+        return self

@@ -1,0 +1,144 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import molsleuth
+from molsleuth import Evidence, InputError, build_library
+from molsleuth.library.build import record_spectra
+from molsleuth.library.installed import open_libraries
+
+SMILES = {
+    "menthol": "CC1CCC(C(C)C)C(O)C1",
+    "vanillin": "COc1cc(C=O)ccc1O",
+    "ethyl acetate": "CCOC(C)=O",
+}
+WAVENUMBER = np.arange(600, 3600, 4.0)
+BANDS = sum(np.exp(-(((WAVENUMBER - centre) / 15) ** 2)) for centre in (900, 1350, 2100, 2500))
+ODD_IR = {"wavenumber": WAVENUMBER.tolist(), "absorbance": BANDS.tolist(), "phase": "atr"}
+
+
+@pytest.fixture
+def library(small_library, tmp_path):
+    (path := tmp_path / "ours.lib").write_bytes(small_library.read_bytes())
+    return path
+
+
+def first(query, library):
+    return molsleuth.identify(query, library=library).candidates[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "technique"),
+    [("menthol", "c13"), ("menthol", "hsqc"), ("vanillin", "h1"), ("ethyl acetate", "hsqc")],
+)
+def test_a_reference_is_matched_in_place_of_the_prediction(library, spectra, name, technique):
+    query = {technique: spectra[name][technique]}
+    before = first(query, library)
+    record_spectra(library, SMILES[name], Evidence.from_query(spectra[name]))
+    after = first(query, library)
+    fit = after.fits[technique]
+    assert (after.name, fit.from_reference) == (name, True)
+    assert not before.fits[technique].from_reference
+    assert max(fit.error_ppm) <= 0.01
+    assert fit.count("fits") == len(fit.assignments)
+    assert after.score > before.score
+
+
+def test_a_reference_has_the_tighter_tolerance(library, spectra):
+    shifts = spectra["menthol"]["c13"]
+    query = {"c13": [shifts[0], shifts[1] + 2.6, *shifts[2:]]}
+    assert first(query, library).fits["c13"].count("misfit") == 0
+    record_spectra(library, SMILES["menthol"], Evidence(c13=shifts))
+    assert first(query, library).fits["c13"].count("misfit") == 1
+
+
+@pytest.mark.parametrize("query", [{"c13": [158.0, 77.9, 35.0, 5.0]}, {"ir": ODD_IR}])
+def test_a_reference_unlike_the_prediction_passes_the_screen(library, monkeypatch, query):
+    for name in ("SCREENED", "FINALISTS", "IR_FINALISTS"):
+        monkeypatch.setattr(f"molsleuth.propose.search.{name}", 10)
+    assert first(query, library).name != "ethyl acetate"
+    record_spectra(library, SMILES["ethyl acetate"], Evidence.from_query(query))
+    found = first(query, library)
+    assert found.name == "ethyl acetate"
+    assert [fit["from_reference"] for fit in found.to_json()["fit"].values()] == [True]
+
+
+def test_a_condensed_reference_does_not_stand_for_the_gas(tmp_path):
+    record_spectra(path := tmp_path / "a.lib", "CCO", Evidence(ir=ODD_IR))
+    assert first({"ir": ODD_IR | {"phase": "liquid"}}, path).fits["ir"].correlation > 0.99
+    assert not first({"ir": ODD_IR | {"phase": "gas"}}, path).fits["ir"].from_reference
+
+
+def test_other_molecules_keep_their_scores(library, spectra):
+    def scores():
+        found = molsleuth.identify(spectra["vanillin"], library=library, top=100).candidates
+        return {one.name: one.score for one in found if one.name != "menthol"}
+
+    before = scores()
+    record_spectra(library, SMILES["menthol"], Evidence.from_query(spectra["menthol"]))
+    assert scores() == before
+
+
+def test_a_reference_overrules_the_prediction_in_another_library(small_library, tmp_path, spectra):
+    record_spectra(own := tmp_path / "own.lib", "CCOC(C)=O", Evidence(c13=[165, 66, 26, 10]))
+    result = molsleuth.identify(spectra["ethyl acetate"], library=[small_library, own], top=100)
+    assert [c.library for c in result.candidates if c.smiles == "CCOC(C)=O"] == ["own"]
+
+
+def test_records_of_different_techniques_are_one_sample(tmp_path):
+    record_spectra(path := tmp_path / "a.lib", "CCO", Evidence(h1=[3.9, 1.0]))
+    record_spectra(path, "CCO", Evidence(c13=[55, 20]))
+    fits = first({"c13": [55, 20], "h1": [3.9, 1.0]}, path).fits
+    assert (fits["c13"].error_ppm, fits["h1"].error_ppm) == ((0,), (0,))
+
+
+def test_each_of_several_samples_is_found(library, monkeypatch):
+    monkeypatch.setattr("molsleuth.propose.search.SCREENED", 10)
+    monkeypatch.setattr("molsleuth.propose.search.FINALISTS", 10)
+    samples = [158.0, 78.0, 35.0, 5.0], [190.0, 45.0, 28.0, 22.0], [171.1, 60.4, 21.0, 14.2]
+    for shifts in samples:
+        record_spectra(library, SMILES["ethyl acetate"], Evidence(c13=shifts))
+    for shifts in samples:
+        found = first({"c13": shifts}, library)
+        assert (found.name, found.fits["c13"].error_ppm) == ("ethyl acetate", (0,))
+
+
+def test_one_diastereomer_does_not_hide_the_others(small_library, tmp_path, spectra):
+    other = [c + 5 * (-1) ** i for i, c in enumerate(spectra["menthol"]["c13"])]
+    record_spectra(own := tmp_path / "own.lib", SMILES["menthol"], Evidence(c13=other))
+    assert first({"c13": other}, [small_library, own]).library == "own"
+    found = first({"c13": spectra["menthol"]["c13"]}, [small_library, own])
+    assert (found.name, found.library) == ("menthol", "small")
+
+
+def test_a_table_gives_typed_peaks_and_names_files(tmp_path):
+    (tmp_path / "ether.txt").write_text("13C NMR (CDCl3) δ 77.48, 77.16, 76.84, 65.9, 15.2")
+    (source := tmp_path / "a.csv").write_text(
+        'smiles,C,13C,file\nCCO,52.1,"58.3, 18.4",\nCCOCC,64.8,,ether.txt\nCCCCCC,83.6,gone.jdx,\n'
+    )
+    built = build_library([source], tmp_path / "a.lib")
+    stored = [entry.spectra for entry in open_libraries(built.path)[0].entries()]
+    shifts = [[json.loads(text)["c13"] for text in own] for own in stored]
+    assert shifts == [[[58.3, 18.4]], [[65.9, 15.2]], []]
+    assert [place for place, _ in built.unread_spectra] == ["a.csv line 4"]
+
+
+def test_the_command_records_into_an_installed_library(command):
+    command("library", "record", "lab", "CCO", "--name", "batch 7", "--c13", "58.3, 18.4")
+    (found,) = molsleuth.identify(c13="58.3, 18.4", library="lab").candidates
+    assert (found.name, found.fits["c13"].from_reference) == ("batch 7", True)
+    with pytest.raises(InputError, match="bundled library cannot"):
+        command("library", "record", "bundled", "CCO", "--c13", "58.3, 18.4")
+    with pytest.raises(InputError, match="not a list of bands"):
+        command("library", "record", "lab", "CCO", "--ir", "3350, 2970, 1050")
+
+
+def test_adders_at_once_lose_nothing(tmp_path):
+    def add(carbons):
+        record_spectra(tmp_path / "a.lib", "C" * carbons, Evidence(c13=[14.0]))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, range(2, 10)))
+    assert open_libraries(tmp_path / "a.lib")[0].size == 8
