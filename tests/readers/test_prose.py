@@ -281,3 +281,57 @@ def test_typos_are_reported(text, warning):
 def test_refusals_name_the_cure(given, cure):
     with pytest.raises(InputError, match=cure):
         read(**given)
+
+
+@pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        ("4.12 (q, J ¼ 7.1 Hz, 2H), 1.30e1.22 (m, 3H)", "4.12 (q, J = 7.1 Hz, 2H), 1.26 (m, 3H)"),
+        ("IR 3400e3200, 1740 cm1", "IR 3400-3200, 1740"),
+        ("IR 2980, 1740 cm 1", "IR 2980, 1740"),
+        ("21.0, 60.4; HRMS calcd for C4H9O2 [MþH]þ 89.0597", "21.0, 60.4; Formula: C4H8O2"),
+        ("21.0, 60.4; MS m/z 89.1 [M+1]+", "21.0, 60.4; MS m/z 89.1 [M+H]+"),
+        ("13C NMR δ 171·1, 60·4", "171.1, 60.4"),
+        ("- 171.1\n- 60.4\n- 21.0", "171.1, 60.4, 21.0"),
+        ("1. 171.1 (C)\n2. 60.4 (CH2)", "171.1 (C), 60.4 (CH2)"),
+        ("4.12 - 60.4\n2.05 - 21.0", "60.4/4.12, 21.0/2.05"),
+        ("HSQC 4.12-60.4, 2.05-21.0", "60.4/4.12, 21.0/2.05"),
+        ("13C NMR 171.1, 128. 4, 60.4", "171.1, 60.4"),
+    ],
+)
+def test_text_as_it_is_copied_or_typed_reads_like_clean_text(text, clean):
+    def read_as(words):
+        evidence = parsed(words)
+        h1 = [(peak.shift, peak.n, peak.couplings_hz) for peak in evidence.h1]
+        return h1, evidence.replace(notes=(), h1=())
+
+    assert read_as(text) == read_as(clean)
+
+
+@pytest.mark.parametrize(
+    ("signal", "hydrogens"),
+    [
+        ("80.1 (C(CH3)3)", ()),
+        ("34.0 (CH(CH3)2)", ()),
+        ("34.0 ((CH3)2CH)", ()),
+        ("28.3 (CH3, C(CH3)3)", (3,)),
+        ("137.1 (Ar-CH3)", ()),
+        ("21.2 (Ar-CH3)", (3,)),
+        ("128.1 (Ar-C)", ()),
+        ("128.1 (Ar CH)", (1,)),
+        ("31.0 (C 7)", ()),
+        ("22.1 (C(18))", ()),
+    ],
+)
+def test_an_assignment_is_not_taken_for_a_carbon_type(signal, hydrogens):
+    assert parsed(f"13C NMR δ {signal}, 170.0").c13[0].hydrogens == hydrogens
+
+
+def test_a_proton_beside_an_oh_or_nh_does_not_exchange():
+    text = "4.1 (m, 1H, CH(OH)), 2.8 (d, 3H, NH-CH3), 2.1 (s, 1H, CH2OH, exch.), 5.0 (s, 1H, OH)"
+    assert [peak.exchangeable for peak in parsed(text).h1] == [False, False, True, True]
+
+
+def test_an_integral_is_not_given_to_the_shift_before_its_own():
+    with pytest.raises(InputError, match="integrals come before"):
+        parsed("1H NMR: 2H q 4.12; 3H s 2.05; 3H t 1.26")

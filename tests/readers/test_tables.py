@@ -278,3 +278,74 @@ def test_a_missing_value_is_reported(cell):
 def test_two_protons_on_two_lines_of_one_cell():
     text = 'no.\tδC\tδH\n1\t174.0\t\n2\t39.8\t"2.72, dd (16.0, 4.4)\n2.45, m"'
     assert cross_peaks(text=text) == ASSIGNED[:2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'ppm,Intensity\n171.1,800\n60.4,"2,200"\n21.0,"2,300"\n14.2,950',
+        "ppm;Intensity\n171,1;800\n60,4;2.200\n21,0;2.300\n14,2;950",
+        "ppm;Intensity\n171.1;800,0\n60.4;2.200\n21.0;2.300\n14.2;950",
+        "ppm;Intensity\n171.1;800\n60.4;2200.000\n21.0;2300.000\n14.2;950",
+    ],
+)
+def test_thousands_in_intensities_are_not_decimals(text):
+    assert [peak.height for peak in read(text=text).raw.c13] == [800, 2200, 2300, 950]
+
+
+@pytest.mark.parametrize(
+    ("heading", "unit"), [("Int.", ""), ("Intensity", "H"), ("# of H", ""), ("#H", "")]
+)
+def test_integrals_under_the_headings_that_people_type(heading, unit):
+    text = f"ppm\t{heading}\tMult.\n4.12\t2{unit}\tq\n2.05\t3{unit}\ts"
+    assert [peak.n for peak in read(text=text).evidence.h1] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "position,type,δC,δH\n1,C,171.1,\n2,CH3,21.0,2.05\n3,CH2,60.4,4.12",
+        "Carbon\tδC\tδH\nC-1\t171.1, C\t-\n2,6\t21.0, CH3\t2.05\nC-3\t60.4, CH2\t4.12",
+        "Carbon;δC;DEPT;δH\nC-1;171.1;C;-\n2,6;21.0;CH3;2.05\nC-3;60.4;CH2;4.12",
+        "Atom;13C;DEPT;1H;Mult.;Int.\n1;171.1;C;;;\n2;21.0;CH3;2.05;s;3\n3;60.4;CH2;4.12;q;2",
+    ],
+)
+def test_assignment_tables_keep_their_types_in_any_layout(text):
+    types = [(peak.shift, peak.hydrogens) for peak in read(text=text).evidence.c13]
+    assert types == [(171.1, (0,)), (21.0, (3,)), (60.4, (2,))]
+
+
+def test_a_column_of_assignments_labels_impurities():
+    text = "Shift\tAssignment\tSolvent\n171.1\tC=O\tCDCl3\n77.2\tCDCl3\tCDCl3\n29.7\tgrease\tCDCl3"
+    assert [peak.shift for peak in read(text=text).evidence.c13] == [171.1]
+
+
+def test_band_strengths_in_capitals():
+    text = "Frequency (cm-1),Intensity,Shape\n3400,Strong,Broad\n1372,M,Sharp"
+    bands = read(text=text).evidence.ir_bands
+    assert [(band.strength, band.broad) for band in bands] == [("strong", True), ("medium", False)]
+
+
+@pytest.mark.parametrize(
+    ("above", "row", "below"),
+    [
+        ("Wavenumber,Absorbance,%T", "{x},{a:.5f},{t:.4f}", ""),
+        ("Wavenumber,Background,Absorbance", "{x},0.5,{a:.5f}", ""),
+        ("Wavenumber (cm-1),Wavelength (um),%T", "{x},{um:.4f},{t:.4f}", ""),
+        ("Wavenumber,%T", '"{x:,}",{t:.4f}', ""),
+        ("Wavenumber,T", "{x},{t:.4f}%", ""),
+        ("cm-1,%T", "{x},00,{comma}", ""),
+        ("XUNITS\t1/CM\nYUNITS\t%T\nXYDATA", "{x}\t{t:.4f}", "[Comments]\nTime\t1 min"),
+        ("##TITLE=A\n##DATA TYPE=INFRARED SPECTRUM\n##XUNITS=1/CM\n##YUNITS=%T", "{x}\t{t}", ""),
+    ],
+)
+def test_ir_curves_as_programs_and_spreadsheets_save_them(saved, above, row, below):
+    axis = np.arange(600, 4000, 4)
+    absorbance = 0.02 + sum(np.exp(-(((axis - band) / 30) ** 2)) for band in (1240, 1740, 2980))
+    rows = [
+        row.format(x=x, a=a, t=t, um=1e4 / x, comma=f"{t:.4f}".replace(".", ","))
+        for x, a, t in zip(axis, absorbance, 100 * 10**-absorbance, strict=True)
+    ]
+    curve = read(saved("\n".join([above, *rows, below]))).evidence.ir
+    assert curve.wavenumber == pytest.approx(axis)
+    assert curve.absorbance == pytest.approx(absorbance, abs=1e-3)

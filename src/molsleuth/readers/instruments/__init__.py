@@ -86,4 +86,7 @@ def _is_zipped_experiment(path: Path) -> bool:
 def _is_jcamp(head: bytes) -> bool:
     lines = [line.strip().upper() for line in head.removeprefix(b"\xef\xbb\xbf").splitlines()]
     labels = [line.replace(b" ", b"") for line in lines if line.startswith(b"##")]
+    # Shimadzu's text export is two plain columns under four labels that it borrows from JCAMP-DX.
+    if len(labels) == 4 and labels[-1].startswith(b"##YUNITS="):
+        return False
     return any(label.startswith((b"##TITLE=", b"##JCAMP")) for label in labels)

@@ -30,6 +30,12 @@ class Block:
         cells = self.column(role)
         if role in ("height", "volume"):  # Spreadsheets can show -3 as (3).
             cells = [re.sub(r"^\((.*)\)$", r"-\1", cell) for cell in cells]
+            # "2,200" has thousands if its own column, or else the shifts, have a decimal point.
+            marks = {m[1] for c in cells if (m := re.search(r"([.,])(?!\d{3}$)\d+$", c))}
+            shifts = "".join(cell for axis in AXES for cell in self.column(axis))
+            if len(marks := marks or set(shifts) & {".", ","}) == 1:
+                grouped = rf"^(-?[1-9]\d{{0,2}})(?!\{marks.pop()})[.,](\d{{3}})$"
+                cells = [re.sub(grouped, r"\1\2", cell) for cell in cells]
         return [number(cell) for cell in cells]
 
 
@@ -107,12 +113,20 @@ def _fit(block: Block) -> bool:
     block.rows = [(row + [""] * width)[:width] for row in block.rows]
     # A bare "C" or "H" heads atom numbers or a count of protons as often as it heads shifts.
     for index, name in enumerate(block.header):
-        whole = not any(re.search(r"\d[.,]\d", row[index]) for row in block.rows)
-        if name.upper() in ("C", "H") and whole and sum(role in AXES for role in block.roles) > 1:
-            if index == 0 and width > 2:
+        cells = [row[index] for row in block.rows if row[index]]
+        # A few labels are like "2,6".
+        whole = 2 * sum(bool(re.search(r"\d[.,]\d", cell)) for cell in cells) <= len(cells)
+        is_bare = name.strip("# ").lower() in ("c", "h", "carbon", "proton")
+        if is_bare and whole and sum(role in AXES for role in block.roles) > 1:
+            if index == 0 and (width > 2 or "shift" not in block.roles):
                 block.roles[index] = "position"
             elif "shift" in block.roles:
                 block.roles[index] = "count"
+        # "Int." is short for intensity and for integral.
+        elif block.roles[index] == "height" and all(re.fullmatch(r"\d\d? ?H?", c) for c in cells):
+            is_short = name.lower().rstrip(".") == "int"
+            if (is_short and "multiplicity" in block.roles) or any("H" in cell for cell in cells):
+                block.roles[index] = "integral"
     return True
 
 

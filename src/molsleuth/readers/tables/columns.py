@@ -22,12 +22,13 @@ _ROLES = {
     "height": r"(?:peak|rel(?:ative)?|abs)?(?:intensit[a-z]+|int|height|amplitude)(?:abs|rel)?",
     "volume": r"volume|vol",
     "ordinate": r"abs(?:orbance)?|a|%?(?:t|r|trans[a-z]*|reflect[a-z]*)%?|strength",
-    "count": r"hs|#h|n|nh|protons|count|n(?:o|umber)ofh[a-z]*|nuclides",
+    "count": r"hs|#h|n|nh|protons|count|(?:no|number)?of(?:h[a-z]*|protons)|nuclides",
     "integral": r"integra(?:l|ls|tion)(?:rel)?",
     "multiplicity": r"class|mult[a-z]*|splitting|pattern",
     "couplings": r"js?(?:in)?(?:hz)?|coupling[a-z]*",
     "range": r"range(?:ppm)?",
     "type": r"(?:carbon)?type|dept(?:135)?|sign|phase|edit(?:ed|ing)",
+    "remark": r"assignments?|annotations?|comments?|notes?|remarks?|shape",
     "position": r"position|pos|no|atom|atomno|[ch]no|number|label|#",
     "other": r"mz|mass|ramanshift[a-z1]*|(?:retention)?time|2(?:theta|θ)|nm",
 }
@@ -103,7 +104,8 @@ def guess_roles(rows: list[Row], technique: Technique | None) -> list[str]:
 
 def _text_role(column: tuple[str, ...]) -> str:
     cells = [cell for cell in column if cell]
-    if cells and all(
+    # Dashes alone are bullets, or stand between the shifts of a pair.
+    if set(cells) - {"-"} and all(
         c.lower() in _PEAK_TYPES or re.fullmatch("[+-]|C(H[23]?|q)?", c) for c in cells
     ):
         return "type"

@@ -31,19 +31,22 @@ def read_curve(rows: list[Row], technique: Technique | None) -> Contents | None:
     """The spectrum, or None if the rows are not closely and evenly spaced points."""
     if len(rows) < MIN_POINTS:
         return None
-    parsed = [[value for cell in row if (value := number(cell)) is not None] for row in rows]
+    rows = _rejoined(rows)
+    parsed = [[v for c in row if (v := number(c.removesuffix("%"))) is not None] for row in rows]
     is_data = [
         0 < len(v) == len(row)
         or (len(v) >= max(1, sum(map(bool, row)) - 1) and number(row[0] or row[1]) is not None)
         for v, row in zip(parsed, rows, strict=True)
     ]
     data = [values for values, keep in zip(parsed, is_data, strict=True) if keep]
-    words = [line_of(row) for row, keep in zip(rows, is_data, strict=True) if not keep]
     if len(data) < MIN_POINTS:
         return None
     width = mode(map(len, data))
     whole = [i for i, values in enumerate(parsed) if is_data[i] and len(values) == width]
     damaged = _damaged(rows, whole)
+    # The last unit counts, so the headings come after any settings that are listed below the curve.
+    around = (*range(whole[0], len(rows)), *range(whole[0]))
+    words = [line_of(rows[i]) for i in around if not is_data[i]]
     if width == 1:
         if len(whole) < 0.9 * len(data):
             return None
@@ -62,8 +65,15 @@ def read_curve(rows: list[Row], technique: Technique | None) -> Contents | None:
             table, words = table[:, [2, 0]], ["ppm"]
     if not _is_axis(table[:, 0]) and _is_axis(table[:, 1]) and table.shape[1] == 2:
         table = table[:, ::-1]
-    if not _is_axis(table[:, 0]):
+    x = table[:, 0]
+    if x.max() > 350 and np.all((x > 100) | ((x >= 1) & (x < 5))):
+        x[x < 5] *= 1000  # From a spreadsheet that shows "1,737".
+    if not _is_axis(x):
         return None
+    names = rows[whole[0] - 1] if whole[0] else []
+    if table.shape[1] == len(names) == width > 2:
+        labelled = [i for i in range(1, width) if _Y_UNIT.search(names[i])] or range(1, width)
+        table, words = table[:, [0, *labelled]], [*words, names[0], names[labelled[0]]]
     astray = _astray(table[:, 0])
     damaged = sorted([*damaged, *np.array(whole)[astray]])
     if len(damaged) > _MOST_DAMAGED * len(table):
@@ -74,6 +84,15 @@ def read_curve(rows: list[Row], technique: Technique | None) -> Contents | None:
         return contents
     notes = (*contents.evidence.notes, f"Left out of the curve: {_rows_named(rows, damaged)}.")
     return replace(contents, evidence=contents.evidence.replace(notes=notes))
+
+
+def _rejoined(rows: list[Row]) -> list[Row]:
+    """Mend "3999,12,78,20", in which the comma is both the separator and the decimal mark."""
+    pattern = re.compile(r"(-?\d+,\d+(?:[eE][+-]\d+)?),(-?\d+,\d+(?:[eE][+-]\d+)?)")
+    found = [len(row) == 4 and pattern.fullmatch(",".join(row)) for row in rows]
+    if 2 * sum(map(bool, found)) < len(rows):
+        return rows
+    return [[*pair.groups()] if pair else row for pair, row in zip(found, rows, strict=True)]
 
 
 def _damaged(rows: list[Row], whole: list[int]) -> list[int]:

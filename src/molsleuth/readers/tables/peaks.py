@@ -3,7 +3,7 @@
 import re
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import Foreign, Technique
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lines import line_fields, usable_heights
 from molsleuth.readers.lists import (
@@ -45,8 +45,8 @@ def read_cross_peaks(block: Block, axes: tuple[str, str], description: str) -> C
     heights = block.numbers("height" if "height" in block.roles else "volume")
     types = block.column("type" if "type" in block.roles else "multiplicity")
     peaks = []
-    for (c, h), height, kind in zip(pairs, heights, types, strict=True):
-        peak: Peak = {"c": c, "h": h, "foreign": foreign_in(kind), "sign": _stated_sign(kind)}
+    for (c, h), height, kind, foreign in zip(pairs, heights, types, _foreign(block), strict=True):
+        peak: Peak = {"c": c, "h": h, "foreign": foreign, "sign": _stated_sign(kind)}
         if height is not None and not (peak["sign"] and number(kind) is None):
             peak |= {"height": height, "sign": (height > 0) - (height < 0)}
         peaks.append(peak)
@@ -74,8 +74,10 @@ def read_peaks(block: Block, axis: str, stated: Technique | None, description: s
     ]
     if technique == "ir":
         bands = [
-            {"wavenumber": x} | band_details(f"{tail} {strength}")
-            for x, tail, strength in zip(positions, tails, block.column("height"), strict=True)
+            {"wavenumber": x} | band_details(" ".join(said).lower())
+            for x, *said in zip(
+                positions, tails, block.column("height"), block.column("remark"), strict=True
+            )
         ]
         return contents_of(notes, ir_bands=bands)
     if technique == "h1":
@@ -85,7 +87,8 @@ def read_peaks(block: Block, axis: str, stated: Technique | None, description: s
             [carbon_details(t) | {"shift": x} for t, x in zip(tails, positions, strict=True)]
         )
     heights = usable_heights(block.numbers("height"))
-    for peak, x, height in zip(peaks, positions, heights, strict=True):
+    for peak, x, height, foreign in zip(peaks, positions, heights, _foreign(block), strict=True):
+        peak["foreign"] = foreign or peak.get("foreign")
         peak |= {"shift": x, "height": None if peak.get("n") else height}
     return contents_of(**line_fields(peaks, technique, description, notes), notes=notes)
 
@@ -101,9 +104,13 @@ def _protons(block: Block, tails: list[str], widths: list[float], notes: list[st
         low, high, _ = _span(extent.replace("..", "-")) or (0.0, widths[index], "")
         peak = proton_details(tail) | {"width": round(high - low, 6)}
         peaks.append(peak | {"n": counts[index] or peak.get("n")})
-    for peak, kind in zip(peaks, block.column("type"), strict=True):
-        peak["foreign"] = foreign_in(kind) or peak.get("foreign")
     return peaks
+
+
+def _foreign(block: Block) -> list[Foreign | None]:
+    """What each row is labelled as, if not the compound."""
+    labels = zip(block.column("type"), block.column("remark"), strict=True)
+    return [foreign_in(kind) or foreign_in(remark) for kind, remark in labels]
 
 
 def _span(cell: str) -> tuple[float, float, str] | None:

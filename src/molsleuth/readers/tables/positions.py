@@ -55,7 +55,8 @@ def read_block(block: Block) -> Contents:
 
 def _site(row: Row, roles: list[str], unread: list[str]) -> Site:
     texts, owner = {"carbon": "", "proton": ""}, ""
-    for cell, role in zip(row, roles, strict=True):
+    # The type is the carbon's, on whichever side of it the column stands.
+    for cell, role in sorted(zip(row, roles, strict=True), key=lambda pair: pair[1] == "type"):
         if role in texts:
             owner = role
             texts[role] += f"; {cell}" * bool(cell)

@@ -122,7 +122,7 @@ def _is_plain_hsqc(block: Block) -> bool:
 
 def _are_separate_lists(block: Block) -> bool:
     """Whether two sorted columns of different lengths merely stand side by side."""
-    if sorted(filter(None, block.roles)) != ["carbon", "proton"]:
+    if sorted(role for role in block.roles if role not in ("", "remark")) != ["carbon", "proton"]:
         return False
     for role in ("carbon", "proton"):
         cells = block.column(role)

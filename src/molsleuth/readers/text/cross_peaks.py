@@ -1,6 +1,7 @@
 """HSQC peaks written as pairs: "60.4/4.12", "(4.12, 60.4)" or "60.4 4.12; 21.0 2.05"."""
 
 import re
+from dataclasses import replace
 
 from molsleuth.errors import InputError
 from molsleuth.readers.lists import Peak, oriented, quoted, require_one_bond
@@ -34,6 +35,7 @@ def are_pairs(items: list[Item]) -> bool:
 
 def cross_peaks(items: list[Item]) -> list[Peak]:
     """A carbon may be followed by both its protons, as in "41.3/2.61, 2.38" or "41.3/2.61/2.38"."""
+    items = [part for item in items for part in _undashed(item)]
     if any(item.joined == "/" for item in items):
         couples = _by_slashes(items)
     elif len(items) % 2:
@@ -55,6 +57,13 @@ def cross_peaks(items: list[Item]) -> list[Peak]:
         {"c": c, "h": h, "sign": sign_of(carbon_details(a.tail + b.tail).get("hydrogens", ()))}
         for (c, h), (a, b) in zip(pairs, couples, strict=True)
     ]
+
+
+def _undashed(item: Item) -> list[Item]:
+    """No signal is as wide as "4.12-60.4", which is a pair."""
+    if item.high - item.low < 4:
+        return [item]
+    return [replace(item, high=item.low), replace(item, low=item.high, joined="/")]
 
 
 def sign_of(hydrogens: tuple[int, ...]) -> int:

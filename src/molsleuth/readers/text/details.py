@@ -31,10 +31,15 @@ _PROTONS = re.compile(
     r"(?<![\w.'-])(?:(\d)\s?[×x]\s?)?(\d{1,3}(?:\.\d{1,3})?)\s{0,2}H(?:ar(?:om)?)?(?![\w']|-\w)"
     r"(?:\s?[×x]\s?(\d)\b(?!\s?[A-Z]))?"
 )
-_EXCHANGES = re.compile(r"exch|D2O|(?<![A-Za-z])(?:Ar|Ph|CO|CO2|SO2|N)?-?[ON]H[23]?(?![A-Za-z])")
+_EXCHANGES = re.compile(r"(?<![A-Za-z])(?:Ar|Ph|CO|CO2|SO2|N)?-?[ON]H[23]?(?![A-Za-z])")
+# Plain text has lost the italics that said which H of "CH(OH)" or "NH-CH3" is meant.
+_EITHER_H = re.compile(r"CH\d?[()]?-?[ON]H|[ON]H[()]?-?CH")
+# Not types: a group inside a longer formula, "C(CH3)3"; an atom's number, "C 7"; and "Ar-C",
+# which authors write for any aromatic carbon.
 _CARBON_TYPE = re.compile(
-    r"(?:^|[(,;\s])(?:\d\d?\s?[×x]?\s?)?(?:Ar-?|[ONS]-?|=)?"
-    r"(CH ?[23]|CH|Me|Cq|qC|C ?quat|quat|C=O|C)(?:ar(?:om)?|Ar)?\.?\s*(?=[,;)]|$|\s[×x\d(])"
+    r"(?:^|[,;]|(?<!Ar)\s|(?<![\w)])\()(?:\d\d?\s?[×x]?\s?)?(?:Ar[ -]?(?!C\b)|[ONS]-?|=)?"
+    r"(CH ?[23]|CH|Me|Cq|qC|C ?quat|quat|C=O|C(?! \(?\d|ar|Ar))(?:ar(?:om)?|Ar)?\.?\s*"
+    r"(?=[,;]|\)(?!\w)|-?$|\s[×x\d(])"
 )
 _HYDROGENS = {"CH": 1, "CH2": 2, "CH3": 3, "Me": 3}
 _CARBONS = re.compile(
@@ -101,7 +106,9 @@ def proton_details(description: str) -> Peak:
         "n": n or None,
         "multiplicity": multiplicity_in(rest),
         "couplings_hz": couplings,
-        "exchangeable": bool(_EXCHANGES.search(rest)) and not re.search(r"CH\d?\)?-?[ON]H", rest),
+        "exchangeable": bool(
+            re.search("exch|D2O", rest) or (_EXCHANGES.search(rest) and not _EITHER_H.search(rest))
+        ),
         # A signal with an integral that also names a solvent is a real one that overlaps it.
         "foreign": None if n else foreign_in(rest),
     }

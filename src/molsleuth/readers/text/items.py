@@ -16,6 +16,7 @@ _TOKEN = re.compile(
         for name, pattern in {
             "gap": r"[\s,;:=|]+|\.(?!\d)",
             "bracket": f"{FILLER}+",
+            "broken": rf"\d{{1,3}}\. \d\d?(?= ?[,;{FILLER}]|\.?\s*$)",
             "quantity": rf"{_NUMBER}\s?{_UNIT}",
             "detail": (
                 rf"{COUPLINGS.pattern}|{_NUMBER}\s?Hz|(?:\d\s?[×x]\s?)?{_NUMBER} ?H(?![\w'-])"
@@ -97,6 +98,8 @@ def scan(text: str) -> Scan:
             items.append(item)
             list_ended &= in_prose
             joined = ""
+        elif kind == "broken":
+            result.unread.append(original)
         elif kind == "join":
             joined = "/" if original == "/" else "and"
         elif kind in ("bracket", "detail") and items and not (in_prose and previous == "word"):

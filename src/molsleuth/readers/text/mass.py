@@ -24,7 +24,7 @@ _MONOVALENT = ("H", "F", "Cl", "Br", "I", "Na", "K", "Li")
 def read_mass(line: str) -> Contents:
     """Authors print the formula of the ion or of the molecule; the mass shows which."""
     line = " ".join(re.sub(r"(?<=\d\d),(?=\d{3,4}\b)", ".", line[:600]).split())
-    line = line.replace("MNa", "M+Na")
+    line = re.sub(r"(?<=[(\[]M) ?([+-]) ?1(?=\+?[)\]])", r"\1H", line.replace("MNa", "M+Na"))
     ion = max(_ION.finditer(line), key=lambda found: len(found[2]), default=None)
     change = (
         re.sub(r"^\+(?=[+-])|^(?=H)", lambda m: "" if m[0] else "+", ion[2].replace(" ", ""))

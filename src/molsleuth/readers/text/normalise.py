@@ -13,13 +13,18 @@ _PLAIN = str.maketrans(
     | {"∼": "~", "、": ",", "ẟ": "δ", "∂": "δ"}
     | {"\uf064": "δ", "\uf06e": "ν", "\uf061": "α", "\uf062": "β"}
 )
+# Text copied from Elsevier's PDFs reads "J ¼ 7.1", "[MþH]þ" and "1.30e1.22".
+_MISCOPIED = str.maketrans("¼þ", "=+")
+_MISCOPIED_DASH = re.compile(r"(?<=\d)e(?=\d+\.\d|\d{3,4}\b)(?!0\d)")
+_RAISED_POINT = re.compile(r"(?<![\w.])(\d+)·(?=\d)")
 _MARKUP = re.compile(r"</?(?:su[bp]|[ib]|em|strong)>|\*\*")
 FILLER = "\ue000"
 
 
 def normalise(text: str) -> str:
     """Plain digits, dashes, primes, spaces and line ends."""
-    text = _FOOTNOTE.sub("", _MARKUP.sub("", text)).replace("´", "'")
+    text = _FOOTNOTE.sub("", _MARKUP.sub("", text)).replace("´", "'").translate(_MISCOPIED)
+    text = _RAISED_POINT.sub(r"\1.", _MISCOPIED_DASH.sub("-", text))
     text = unicodedata.normalize("NFKC", text).translate(_PLAIN).replace(FILLER, "")
     return "\n".join(text.splitlines())
 

@@ -36,7 +36,7 @@ _PHASES: dict[Phase, str] = {
 _MISSING = re.compile(
     r"(?i)not (?:be )?(?:observed|detected|seen|found|visible)|hidden|obscured|missing|under the"
 )
-_PER_CM = re.compile(r"/?\s?cm\s?\^?\s?(?:-\s?1)?(?![a-z])|1/cm", re.IGNORECASE)
+_PER_CM = re.compile(r"/?\s?cm\s?\^?\s?(?:-\s?1|1(?![\d.,]?\d| \d))?(?![a-z])|1/cm", re.IGNORECASE)
 
 
 def read_prose(text: str, technique: Technique | None) -> Contents:
@@ -114,6 +114,8 @@ def _fields(
         return {"ir_bands": signals.bands(items), "ir_bands_phase": phase}
     fields: Peak = {"solvent": solvent_in(header)}
     if technique == "h1":
+        if re.search(r"\b[2-9]H\b", header) and items[0].tail and not items[-1].tail:
+            raise InputError("the integrals come before their shifts; write as in 4.12 (q, 2H)")
         peaks = signals.protons(items, notes)
         counts = [peak.get("n") or 0 for peak in peaks]
         total = f", {sum(counts):g} H" + " where stated" * (not all(counts)) if any(counts) else ""
@@ -199,7 +201,8 @@ def _in_range(items: list[Item], technique: Technique, notes: list[str]) -> list
 
 
 def _bare_list(body: str) -> str:
-    """Take the brackets off a list copied from a program, "[171.1, 60.4]"."""
+    """Take off the numbers of numbered lines, and the brackets of "[171.1, 60.4]"."""
+    body = re.sub(r"(?m)^ *\d\d?[.)] +(?=-?\d+[.,]\d)", "", body)
     whole = re.fullmatch(r"[\s:=]*[\[(]([-\d\s.,;/]+)[\])]\s*", body)
     return whole[1] if whole else body
 

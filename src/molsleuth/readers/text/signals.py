@@ -9,6 +9,8 @@ from molsleuth.readers.text.items import Item
 
 _SEVERAL = re.compile(r"(?<![\w.=-])(?:([2-6])\s?[×x]?|two|three)\s?(?:br\.? ?)?[sdtqm]{1,3}\b")
 _OFF_RESONANCE = {"s": 0, "d": 1, "t": 2, "q": 3}
+# Beyond this, "q" stands for quaternary, and "Ar-CH3" for the carbon that bears the methyl group.
+_LAST_METHYL_PPM = 70
 _STRENGTHS = {
     "strong": r"v?s|str(?:ong)?",
     "medium": r"m|med(?:ium)?",
@@ -92,9 +94,10 @@ def read_letters(peaks: list[Peak]) -> list[Peak]:
     off_resonance = len(known) >= 0.7 * len(peaks) and not decoupled
     for peak, letter in zip(peaks, letters, strict=True):
         if off_resonance and letter in _OFF_RESONANCE and not peak.get("hydrogens"):
-            # No methyl group lies this far downfield, so there "q" stands for quaternary.
-            quaternary = letter == "q" and peak["shift"] > 70
+            quaternary = letter == "q" and peak["shift"] > _LAST_METHYL_PPM
             peak["hydrogens"] = (0 if quaternary else _OFF_RESONANCE[letter],)
+        elif peak.get("hydrogens") == (3,) and peak["shift"] > _LAST_METHYL_PPM:
+            del peak["hydrogens"]
     return peaks
 
 
