@@ -10,11 +10,15 @@ _NP_CLASSIFIER = [
 ]
 # Header spellings, in lower case and with letters only. Of these, the first that is present counts.
 _ONE_OF = {
-    "structure": "smiles isomericsmiles canonicalsmiles structuresmiles compoundsmiles",
-    "name": "name compoundname compoundnames structurenametraditional title compound",
-    "synonyms": "synonyms",
-    "cas": "cas casno casrn casnumber",
-    "id": "sourceid id identifier npaid structurewikidata compoundid",
+    "structure": "smiles isomericsmiles isosmiles canonicalsmiles structuresmiles compoundsmiles "
+    "smilesstring smilescode",
+    "name": "name compoundname compoundnames structurenametraditional title compound chemicalname "
+    "productname commonname trivialname genericname moleculename cmpdname chebiname iupacname "
+    "pubchemiupacname",
+    "synonyms": "synonyms synonym cmpdsynonym",
+    "cas": "cas casno casrn casnumber casregistrynumber casregistrynumbers",
+    "id": "sourceid id identifier npaid structurewikidata compoundid chebiid chemblid databaseid "
+    "idnumber catalognumber",
     "source": "source",
     "genus": "genus",
     "species": "originspecies species",
@@ -40,8 +44,8 @@ Columns = dict[str, list[int]]
 
 @lru_cache(maxsize=64)
 def find_columns(header: tuple[str, ...]) -> Columns:
-    # A unit or a remark in brackets is no part of a heading.
-    plain = [re.sub(r"(?<=\w)\s*[(\[].*|[^a-z\d]", "", cell.lower()) for cell in header]
+    # A unit or a remark in brackets is no part of a heading, except in "Structure (SMILES)".
+    plain = [re.sub(r"(?<=\w)\s*[(\[](?!smiles).*|[^a-z\d]", "", cell.lower()) for cell in header]
     letters = [re.sub(r"\d", "", cell) for cell in plain]
     found = {}
     for field, spellings in (_ONE_OF | _ALL_OF | SPECTRA).items():

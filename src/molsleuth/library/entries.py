@@ -118,8 +118,7 @@ def combine(old: Entry, new: Entry) -> Entry:
 
 def _listed(cells: Iterable[str]) -> tuple[str, ...]:
     parts = (" ".join(part.split()) for cell in cells if cell for part in _SEPARATOR.split(cell))
-    # LOTUS is written by R, whose empty cell is NA.
-    return tuple(_distinct(part for part in parts if part != "NA"))
+    return tuple(_distinct(parts))
 
 
 def _latest_last(spectra: Iterable[str]) -> tuple[str, ...]:

@@ -52,8 +52,10 @@ def _mentions(library: Library, shard: int, column: str, text: str) -> np.ndarra
     import pyarrow.compute as pc
 
     lists = library.column(shard, column)
-    # A backslash before a space is no escape in Arrow's dialect.
-    literal = re.escape(text).replace("\\ ", " ")
+    # Singular or plural; and a hybrid with or without its sign, as in Mentha × piperita.
+    words = [word for word in text.split() if word not in ("x", "×")] or [text]
+    literal = "(?: | [x×] | ×)".join(map(re.escape, words))
+    literal = re.sub(r"(?i)(?<=[a-z]{3}[^aiosu])s$", "", literal)
     pattern = rf"(^|[^\pL\pN]){literal}s?($|[^\pL\pN])"
     hits = pc.match_substring_regex(lists.flatten(), pattern, ignore_case=True)
     return np.unique(np.array(pc.list_parent_indices(lists).filter(hits).to_pylist(), int))

@@ -21,6 +21,10 @@ from molsleuth.library.columns import SPECTRA, Columns, find_columns
 from molsleuth.readers.files import decode
 
 _SDF_FIELD = re.compile(r"^>.*<(.+)>.*\n((?:(?!>).*\S.*\n?)*)", re.MULTILINE)
+# How people, spreadsheets, R (which writes LOTUS) and pandas say that a cell is empty.
+_NO_VALUE = re.compile(r"#?n/?a|n\.[ad]\.|nan|null|none|[-–—?]+", re.IGNORECASE)
+# Drawing programs put the document's name where a molfile has its title.
+_DOCUMENT = re.compile(r"^untitled.*|\.(?:mol|sdf?|cdx(?:ml)?)$", re.IGNORECASE)
 _TITLE_LINES = 20
 _DAMAGE = (csv.Error, pa.ArrowException, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError)
 # COCONUT lists thousands of organisms in one cell.
@@ -51,7 +55,10 @@ def read_source(path: Path) -> Iterator[SourceRow]:
         if path.suffix.lower() == ".zip":
             yield from _archive(path)
         elif _kind(path.name) not in _READERS:
-            raise InputError(f"{path.name} is not a .smi, .csv, .tsv, .sdf, .parquet or .zip file")
+            raise InputError(
+                f"{path.name} is not a .smi, .csv, .tsv, .sdf, .parquet or .zip file; "
+                "save a table as CSV, or a drawing as SDF"
+            )
         else:
             with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
                 yield from _READERS[_kind(path.name)](path.name, file)  # type: ignore[arg-type]
@@ -101,10 +108,11 @@ def _lines(name: str, file: IO[bytes]) -> Iterator[str]:
 
 
 def _row(place: str, cells: Sequence[str], columns: Columns) -> SourceRow:
-    fields = {
-        field: "|".join(cells[i].strip() for i in places if i < len(cells))
-        for field, places in columns.items()
-    }
+    def value(index: int) -> str:
+        text = cells[index].strip() if index < len(cells) else ""
+        return "" if _NO_VALUE.fullmatch(text) else text
+
+    fields = {field: "|".join(map(value, places)) for field, places in columns.items()}
     genus, species = fields.pop("genus", ""), fields.pop("species", "")
     if organism := species if species.startswith(genus) else f"{genus} {species}":
         fields["organisms"] = f"{organism}|{fields.get('organisms', '')}"
@@ -169,15 +177,33 @@ def headed_rows(name: str, text: str | Iterable[str]) -> Iterator[tuple[int, lis
 
 
 def _table(name: str, file: IO[bytes]) -> Iterator[SourceRow]:
-    for line, header, cells in headed_rows(name, _lines(name, file)):
-        yield _row(f"{name} line {line}", cells, find_columns(tuple(header)))
+    return _table_rows(name, _lines(name, file))
+
+
+def _table_rows(name: str, lines: Iterable[str]) -> Iterator[SourceRow]:
+    for line, header, cells in headed_rows(name, lines):
+        place = f"{name} line {line}"
+        if any(map(str.strip, cells[len(header) :])):
+            # Which cell was cut in two is unknown. The whole row is no SMILES, and is listed so.
+            cause = "more cells than headings; put quotes round a cell that holds commas"
+            yield SourceRow(f"{place} ({cause})", ",".join(cells))
+        else:
+            yield _row(place, cells, find_columns(tuple(header)))
 
 
 def _smiles(name: str, file: IO[bytes]) -> Iterator[SourceRow]:
-    for number, line in enumerate(_lines(name, file), 1):
-        cells = line.strip().split(None, 1)
-        if cells and not cells[0].startswith("#") and cells[0].lower() != "smiles":
-            yield SourceRow(f"{name} line {number}", *cells)
+    rest = _lines(name, file)
+    lines = itertools.chain([first := next(rest, "")], rest)
+    # Spreadsheets save their tables as .txt too.
+    columns = find_columns(tuple(re.split(r"[\t,;]", first)))
+    if "structure" in columns and len(columns) > 1:
+        yield from _table_rows(name, lines)
+        return
+    for number, line in enumerate(lines, 1):
+        # A CXSMILES has its extensions between bars, and further columns follow a tab.
+        cells = re.match(r"\s*(\S+)(?: \|[^|]*\|)?\s*([^\t]*)", line)
+        if cells and not cells[1].startswith("#") and cells[1].lower() != "smiles":
+            yield SourceRow(f"{name} line {number}", cells[1], cells[2].strip())
 
 
 def _sdf(name: str, file: IO[bytes]) -> Iterator[SourceRow]:
@@ -187,7 +213,7 @@ def _sdf(name: str, file: IO[bytes]) -> Iterator[SourceRow]:
             fields = dict(_SDF_FIELD.findall(record))
             row = _row(f"{name} record {number}", [*fields.values()], find_columns(tuple(fields)))
             title, cas, key = (text.split("\n")[0].strip() for text in (row.name, row.cas, row.id))
-            title = title or record.split("\n")[0].strip()
+            title = title or _DOCUMENT.sub("", record.split("\n")[0].strip())
             yield row._replace(structure=record, name=title, cas=cas, id=key)
 
 
