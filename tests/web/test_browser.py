@@ -190,3 +190,11 @@ def test_each_task_sends_its_own_search_options(page, options_passed):
     run(page)
     expect(page.locator("#stale")).to_be_hidden()
     assert options_passed == [{"method": "spectre", "organism": "Mentha", "top": 5}, {"top": 5}]
+
+
+def test_enter_runs_the_search_with_a_mass_as_it_is_typed(page):
+    page.locator("[name=text]").fill(ESTER)
+    page.locator("[name=mw]").fill("88,11 g/mol")
+    page.keyboard.press("Enter")
+    expect(best(page)).to_have_text("ethyl acetate")
+    expect(page.locator("#facts")).to_contain_text("Mass 88.11")

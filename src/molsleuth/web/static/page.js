@@ -23,9 +23,12 @@ function read() {
   return (latest = readSample(++readings));
 }
 
+/** "88,11 g/mol" and "1,088.2" as numbers. */
+const plainMass = (text) => text.replace(/(g ?\/ ?mol|Da)\s*$/i, "").replace(",", text.includes(".") ? "" : ".");
+
 async function readSample(number) {
   const form = new FormData(sample);
-  for (const name of ["mw", "mz"]) form.set(name, form.get(name).replace(",", "."));
+  for (const name of ["mw", "mz"]) form.set(name, plainMass(form.get(name)));
   appendFiles(form);
   const given = SPECTRA.flatMap((name) => form.getAll(name)).some((value) => value.name || value.trim());
   let [reading, error] = [null, null];
