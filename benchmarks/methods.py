@@ -99,7 +99,7 @@ def classes(shared, libraries):
                     guess = getattr(hints, key)
                     tallies[key].append(bool(guess) and guess.name == label[f"np_{key}"])
             if name != "journal-1d":
-                own = guide.inferred.pathways
+                own = guide.inferred.classes.pathways
                 tallies["SPECTRE's own pathway"].append(
                     max(own, key=own.get) == label["np_pathway"]
                 )

@@ -1,15 +1,16 @@
 """Fit the IR match: the usual errors, and on validation spectra the weights of its terms.
 
-python scripts/fit_ir.py SHARED_FOLDER
+python scripts/fit_ir.py SHARED_FOLDER [errors|ranking|references]...
 """
 
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from logit import fit_ranking, store
-from valid_cases import bench_cases, evidence_of
+import torch
+from logit import fit_ranking, minimise, store
+from valid_cases import bench_cases, evidence_of, ir_rows
 
 from molsleuth.chem.graph import graphs_of, join
 from molsleuth.chem.structure import parse_smiles
@@ -35,7 +36,7 @@ def error_covariance(residuals):
     return covariance + np.diag(0.8 + 3 * (1 - counts / counts.max()) ** 2)
 
 
-def fit_errors(folder, predictors):
+def errors(folder, predictors):
     """From training spectra: taken from the validation ones, it would flatter all later fits."""
     residuals = {"gas": [], "condensed": []}
     for row in rows_of(folder / "data" / "ir.parquet", Counter()):
@@ -67,9 +68,8 @@ def with_rivals(smiles, rng):
     return everyone.take(chosen), found.log_prior[chosen]
 
 
-def main(folder):
-    predictors, rng = load_predictors(), np.random.default_rng(0)
-    fit_errors(folder, predictors)
+def ranking(folder, predictors):
+    rng = np.random.default_rng(0)
     for name, use in (("ir-gas-5-35", "ir"), ("ir-condensed", "ir"), ("ir-condensed", "ir_bands")):
         tallies = []
         for case in bench_cases(folder, name):
@@ -81,5 +81,36 @@ def main(folder):
         store(f"rank {scorer.ir.name}", scorer.ir.terms, weights[:-1])
 
 
+def references(folder, predictors):
+    """Tell a second measurement in the same phase from a prediction, by how well each fits."""
+    repeats, misfits = defaultdict(list), defaultdict(lambda: ([], []))
+
+    def note(row, reference=None):
+        scorer = Scorer(evidence_of(row, ["ir"]), predictors)
+        measured = reference and {0: [evidence_of(reference, ["ir"])]}
+        spectra = scorer.predict(graphs_of([parse_smiles(row["smiles"])]), measured).ir
+        misfits[scorer.ir.name][bool(reference)].append([1, *scorer.ir.tallies(spectra)[0, :2]])
+
+    for row in ir_rows(folder, "train", "valid"):
+        repeats[row["skeleton"], row["phase"]].append(row)
+    for row, *others in repeats.values():
+        if row["split"] == "valid":
+            note(row)
+        if others:
+            note(row, others[0])
+    for name, both in misfits.items():
+        predicted, measured = map(torch.tensor, both)
+
+        def loss(weights, predicted=predicted, measured=measured):
+            wrong = torch.nn.functional.softplus
+            surprise = wrong(predicted @ weights).mean() + wrong(-measured @ weights).mean()
+            return surprise + 0.01 * weights[1:].square().sum()
+
+        print(f"{len(measured)} references, {len(predicted)} predictions")
+        store(f"reference {name}", ("always", "whitened", "plain"), minimise(loss, np.zeros(3)))
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    parts = {part.__name__: part for part in (errors, ranking, references)}
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]), load_predictors())

@@ -91,7 +91,7 @@ def natural(folder, *_):
             if is_natural or not (case["skeleton"] in labels or name.startswith("np-")):
                 for given in (None, "mw"):
                     guide = FingerprintSearch(evidence_of(case, use, given), None)
-                    signs.append(signs_of_nature(guide.inferred))
+                    signs.append(signs_of_nature(guide.inferred.classes))
                     kinds.append(is_natural)
     (names, table), kinds = table_of(signs), torch.tensor(kinds)
 

@@ -12,11 +12,13 @@ from decoys import nearest_isomer
 from logit import minimise, store, table_of
 from valid_cases import NMR, bench_cases, evidence_of
 
+from molsleuth.chem.formula import Formula
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.library.entries import entry_of
 from molsleuth.library.installed import open_indexes, open_libraries
 from molsleuth.models.predictors import load_predictors
 from molsleuth.progress import in_threads
+from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.verify import put_on_trial
 
@@ -45,7 +47,8 @@ def main(folder, full, half):
         hurried = np.random.default_rng(number) if number % 5 == 0 else None
         scorer = Scorer(evidence_of(case, use, rng=hurried), predictors)
         entries = (entry_of(parse_smiles(smiles)) for smiles in (case["smiles"], decoy))
-        return [put_on_trial(scorer, indexes, entry).circumstances for entry in entries]
+        known = KnownIsomers(indexes, Formula.parse(case["formula"]))
+        return [put_on_trial(scorer, known, entry).circumstances for entry in entries]
 
     names, table = table_of([one for two in in_threads(pair, enumerate(cases)) for one in two])
     signs = torch.tensor([1.0, -1.0]).repeat(len(table) // 2)

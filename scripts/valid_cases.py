@@ -20,13 +20,24 @@ def bench_cases(folder, name, part="valid"):
     return cases
 
 
-def table_cases(folder, *sources):
-    """Validation rows of the sources that are real peak lists, with one line a signal."""
-    filters = [("split", "==", "valid"), ("source", "in", sources)]
+def table_cases(folder, *sources, split="valid"):
+    """Rows of the sources that are real peak lists, with one line a signal."""
+    filters = [("split", "==", split), ("source", "in", sources)]
     rows = pq.read_table(folder / "data" / "nmr.parquet", filters=filters).to_pylist()
     for row in rows:
         row["c13"] = [peak["shift"] for peak in row["c13"]]
         row["h1"] = [{"shift": peak["shift"], "n": peak["n"] or None} for peak in row["h1"]]
+    return rows
+
+
+def ir_rows(folder, *splits):
+    """Those of a known phase, as cases."""
+    filters = [("split", "in", splits), ("phase", "!=", "unknown")]
+    table = pq.read_table(folder / "data" / "ir.parquet", filters=filters)
+    rows, x = table.drop_columns("absorbance").to_pylist(), np.arange(400, 4001, 2.0)
+    for row, y in zip(rows, table["absorbance"].to_numpy(), strict=True):
+        kept = (x >= row["x_min"]) & (x <= row["x_max"])
+        row["ir"] = {"wavenumber": x[kept], "absorbance": y[kept], "phase": row["phase"]}
     return rows
 
 

@@ -1,5 +1,6 @@
 """Work spread over processes: those of this machine, or the workers of a Dask cluster."""
 
+import gc
 import itertools
 import os
 import signal
@@ -9,10 +10,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import closing
+from functools import partial
 from typing import Any, TypeVar
 
 from molsleuth.errors import InputError
-from molsleuth.progress import CORES
+from molsleuth.progress import CORES, in_threads
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,6 +22,9 @@ CONNECT_TIMEOUT_S = 10
 _AHEAD = 3
 """Items under way for each worker."""
 _ATTEMPTS = 4
+PROCESSES_FROM_S = 5.0
+"""With less work left than this, starting processes costs more than they gain over threads."""
+_TRIAL_S, _PARCEL_S = 0.2, 0.15
 
 
 def spread(work: Callable[[T], R], items: Iterable[T], scheduler: str | None = None) -> Iterator[R]:
@@ -57,6 +62,33 @@ def spread(work: Callable[[T], R], items: Iterable[T], scheduler: str | None = N
                 yield result
 
 
+def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Map in order: in threads, which start at once, and if that proves slow then in processes.
+
+    Threads take turns to run Python code, and so do not keep all cores busy.
+    """
+    left, each_s = deque(items), 0.0
+
+    def while_short() -> Iterator[T]:
+        while left and (CORES == 1 or each_s * len(left) <= PROCESSES_FROM_S):
+            yield left.popleft()
+
+    for done, result in enumerate(in_threads(work, while_short())):
+        # The first items also load what all of them need.
+        if done < CORES:
+            start = time.monotonic()
+        elif (taken := time.monotonic() - start) > _TRIAL_S:
+            each_s = taken / (done + 1 - CORES)
+        yield result
+    if left:
+        for results in spread(partial(_each, work), batches(left, 1 + int(_PARCEL_S / each_s))):
+            yield from results
+
+
+def _each(work: Callable[[T], R], items: list[T]) -> list[R]:
+    return list(map(work, items))
+
+
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     """Small items travel best together."""
     items = iter(items)
@@ -64,7 +96,7 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, collecting: tuple[int, int, int]) -> None:
     """A worker leaves Ctrl-C to its parent, and does not outlive a parent that is killed."""
 
     def watch() -> None:
@@ -72,6 +104,7 @@ def _serve(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
+    gc.set_threshold(*collecting)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -85,7 +118,8 @@ class _Processes:
     def _start(self) -> None:
         from loky import ProcessPoolExecutor
 
-        self._pool = ProcessPoolExecutor(CORES, initializer=_serve, initargs=(os.getpid(),))
+        like_this = os.getpid(), gc.get_threshold()
+        self._pool = ProcessPoolExecutor(CORES, initializer=_serve, initargs=like_this)
 
     def count(self) -> int:
         return CORES

@@ -1,11 +1,14 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
+from molsleuth import cluster, progress
 from molsleuth.cli import main
+from molsleuth.cluster import _Processes as processes
 
 
 @pytest.fixture
@@ -47,6 +50,31 @@ def test_a_batch_keeps_its_order_and_goes_on_past_bad_queries(
     assert [result["id"] for result in results] == [*spectra, "typo", None, "ethyl acetate"]
     assert [result["candidates"][0]["name"] for result in results[:3]] == list(spectra)
     assert "1285" in results[3]["error"]
+
+
+@pytest.mark.parametrize("form", ["--json", "--csv"])
+def test_a_long_batch_gives_the_same_in_processes(
+    run, small_library, spectra, tmp_path, monkeypatch, form
+):
+    queries = [*spectra.values(), {"c13": [1285]}] * 5
+    lines = (json.dumps({"id": number} | query) for number, query in enumerate(queries))
+    (batch := tmp_path / "queries.jsonl").write_text("\n".join(lines))
+    arguments = "identify", "--batch", batch, "--library", small_library, form
+
+    def answers():
+        status, out, _ = run(*arguments)
+        # Code that was just compiled may round otherwise than the same code from the cache.
+        parts = re.split(r"(-?\d+\.\d+)", out)
+        return status, parts[::2], list(map(float, parts[1::2]))
+
+    (status, words, numbers), started = answers(), []
+    monkeypatch.setattr(cluster, "_Processes", lambda: started.append(1) or processes())
+    for name in ("PROCESSES_FROM_S", "_TRIAL_S"):
+        monkeypatch.setattr(cluster, name, 0)
+    for module in (cluster, progress):
+        monkeypatch.setattr(module, "CORES", 2)
+    assert answers() == (status, words, pytest.approx(numbers, abs=0.011))
+    assert started
 
 
 def test_a_folder_of_samples_is_a_batch(run, small_library, spectra, tmp_path):

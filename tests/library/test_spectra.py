@@ -54,7 +54,10 @@ def test_a_reference_has_the_tighter_tolerance(library, spectra):
     assert first(query, library).fits["c13"].count("misfit") == 1
 
 
-@pytest.mark.parametrize("query", [{"c13": [158.0, 77.9, 35.0, 5.0]}, {"ir": ODD_IR}])
+@pytest.mark.parametrize(
+    "query",
+    [{"c13": [158.0, 77.9, 35.0, 5.0]}, {"ir": ODD_IR}, {"ir": ODD_IR | {"phase": "liquid"}}],
+)
 def test_a_reference_unlike_the_prediction_passes_the_screen(library, monkeypatch, query):
     for name in ("SCREENED", "FINALISTS", "IR_FINALISTS"):
         monkeypatch.setattr(f"molsleuth.propose.search.{name}", 10)
@@ -65,10 +68,38 @@ def test_a_reference_unlike_the_prediction_passes_the_screen(library, monkeypatc
     assert [fit["from_reference"] for fit in found.to_json()["fit"].values()] == [True]
 
 
-def test_a_condensed_reference_does_not_stand_for_the_gas(tmp_path):
+@pytest.mark.parametrize("phase", ["atr", None, "liquid", "gas"])
+def test_an_ir_reference_stands_for_its_own_phase(tmp_path, phase):
     record_spectra(path := tmp_path / "a.lib", "CCO", Evidence(ir=ODD_IR))
-    assert first({"ir": ODD_IR | {"phase": "liquid"}}, path).fits["ir"].correlation > 0.99
-    assert not first({"ir": ODD_IR | {"phase": "gas"}}, path).fits["ir"].from_reference
+    fit = first({"ir": ODD_IR | {"phase": phase}}, path).fits["ir"]
+    assert fit.from_reference == (fit.correlation > 0.99) == (phase in ("atr", None))
+
+
+def test_an_ir_reference_has_the_tighter_tolerance(tmp_path):
+    """The same curve is scored as a prediction and as a reference."""
+    own, other = (molsleuth.predict(s).to_json()["ir"] for s in ("CCCCCO", "CCOCC"))
+    (source := tmp_path / "a.smi").write_text("CCCCCO")
+    path = build_library([source], tmp_path / "a.lib").path
+    before = [first({"ir": ir}, path) for ir in (own, other)]
+    record_spectra(path, "CCCCCO", Evidence(ir=own))
+    after = [first({"ir": ir}, path) for ir in (own, other)]
+    assert after[1].fits["ir"].correlation == pytest.approx(before[1].fits["ir"].correlation, 0.02)
+    assert after[0].score > before[0].score + 1
+    assert after[1].score < before[1].score - 0.5
+
+
+def test_verify_and_elucidate_match_a_reference_of_any_library(small_library, tmp_path, spectra):
+    odd, usual = {"c13": [165, 66, 26, 10]}, {"c13": spectra["ethyl acetate"]["c13"]}
+    record_spectra(own := tmp_path / "own.lib", "CCOC(C)=O", Evidence(**odd))
+
+    def verdicts(*library):
+        found = (molsleuth.verify("O=C(C)OCC", query, library=library) for query in (odd, usual))
+        return [result.candidates[0].verdict for result in found]
+
+    assert verdicts(small_library) == ["inconsistent", "consistent"]
+    assert verdicts(small_library, own) == ["consistent", "inconsistent"]
+    best = molsleuth.elucidate(odd, formula="C4H8O2", library=[small_library, own]).candidates[0]
+    assert (best.name, best.fits["c13"].from_reference) == ("ethyl acetate", True)
 
 
 def test_other_molecules_keep_their_scores(library, spectra):
@@ -111,6 +142,9 @@ def test_one_diastereomer_does_not_hide_the_others(small_library, tmp_path, spec
     assert first({"c13": other}, [small_library, own]).library == "own"
     found = first({"c13": spectra["menthol"]["c13"]}, [small_library, own])
     assert (found.name, found.library) == ("menthol", "small")
+    for shifts, from_reference in ((other, True), (spectra["menthol"]["c13"], False)):
+        (found,) = molsleuth.verify(SMILES["menthol"], {"c13": shifts}, library=own).candidates
+        assert (found.verdict, found.fits["c13"].from_reference) == ("consistent", from_reference)
 
 
 def test_a_table_gives_typed_peaks_and_names_files(tmp_path):

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from molsleuth.cluster import on_all_cores
 from molsleuth.errors import InputError
-from molsleuth.progress import in_threads, report
+from molsleuth.progress import report
 
 
 class Failure(NamedTuple):
@@ -29,7 +30,7 @@ def lines_of(path: Path) -> list[str]:
 
 
 def answer_queries(
-    path: Path, answer: Callable[[Any], Any], facts: dict[str, Any]
+    path: Path, answer: Callable[[Any], Any], facts: dict[str, Any], as_json: bool
 ) -> Iterator[Any]:
     """Answer each line of a file of JSON queries, or each sample of a folder."""
     from molsleuth.workflows.read import read, samples_in
@@ -51,8 +52,8 @@ def answer_queries(
         return attempt(name, lambda: answer(evidence_of(query, facts)))
 
     if path.is_dir():
-        return in_order(from_files, samples_in(path))
-    return in_order(from_line, list(enumerate(lines_of(path), 1)))
+        return in_order(from_files, samples_in(path), as_json)
+    return in_order(from_line, list(enumerate(lines_of(path), 1)), as_json)
 
 
 def attempt(name: Any, work: Callable[[], Any]) -> Any:
@@ -62,7 +63,13 @@ def attempt(name: Any, work: Callable[[], Any]) -> Any:
         return Failure(name, str(error))
 
 
-def in_order(work: Callable[[Any], Any], items: list[Any]) -> Iterator[Any]:
-    for done, outcome in enumerate(in_threads(work, items), 1):
+def in_order(work: Callable[[Any], Any], items: list[Any], as_json: bool) -> Iterator[Any]:
+    """With `as_json`, a result comes as its line of JSON, which its worker has written."""
+
+    def written(item: Any) -> Any:
+        outcome = work(item)
+        return outcome if isinstance(outcome, Failure) else json.dumps(outcome.to_json())
+
+    for done, outcome in enumerate(on_all_cores(written if as_json else work, items), 1):
         report("Answering", done, len(items))
         yield outcome

@@ -105,7 +105,7 @@ def predict(
     if batch and not smiles:
         texts = [line.split()[0] for line in lines_of(batch)]
         with showing_progress():
-            _show(in_order(lambda text: attempt(text, lambda: one(text)), texts), as_json)
+            _show(in_order(lambda text: attempt(text, lambda: one(text)), texts, as_json), as_json)
     elif smiles and not batch:
         _show([one(smiles)], as_json)
     else:
@@ -132,7 +132,8 @@ def _run(answer: Callable[[Any], Any], given: dict[str, Any]) -> None:
         # A library or a model that will not open fails the run, not each of its queries.
         open_indexes(given["library"], load_predictors(given["models"]))
         with showing_progress():
-            _show(answer_queries(batch, answer, facts), given["as_json"], given["csv"])
+            outcomes = answer_queries(batch, answer, facts, given["as_json"])
+            _show(outcomes, given["as_json"], given["csv"])
         return
     with showing_progress():
         result = answer(read(*given["files"] or (), **facts))
@@ -152,7 +153,8 @@ def _show(outcomes: Iterable[Any], as_json: bool, csv: bool = False) -> None:
     for number, outcome in enumerate(outcomes):
         failed |= isinstance(outcome, Failure)
         if as_json:
-            print(json.dumps(outcome.to_json()), flush=True)
+            line = outcome if isinstance(outcome, str) else json.dumps(outcome.to_json())
+            print(line, flush=True)
         elif csv:
             from molsleuth.report.export import to_csv
 

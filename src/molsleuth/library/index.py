@@ -7,7 +7,7 @@ an interrupted run loses one shard at most, two runs at once do no harm, and not
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +17,7 @@ from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.cluster import spread
 from molsleuth.errors import InputError
-from molsleuth.files import cache_folder
+from molsleuth.files import cache_folder, locked
 from molsleuth.library.arrays import read_arrays, write_arrays
 from molsleuth.library.store import Library, measured_in
 from molsleuth.models.network import BUNDLED, Network
@@ -26,6 +26,7 @@ from molsleuth.models.sites import Sites
 from molsleuth.progress import CORES, in_threads, report
 from molsleuth.score.ir_screen import coarse_copies
 from molsleuth.score.measured import Measured, with_measured_ir, with_measured_nmr
+from molsleuth.score.screen import Cells, cells_of
 
 _LAYOUT = 2
 _cores = threading.Semaphore(CORES)
@@ -51,7 +52,7 @@ class Index:
     def __init__(self, library: Library, predictors: Predictors) -> None:
         self.library, self.predictors = library, predictors
         self._open: dict[tuple[Kind, int], list[np.ndarray]] = {}
-        self._locks: dict[tuple[Kind, int], threading.Lock] = {}
+        self.cells = cache(self._cells)
 
     def arrays(self, kind: Wanted, shard: int) -> list[np.ndarray]:
         """What `require` made ready; read-only."""
@@ -65,6 +66,9 @@ class Index:
         """Where entries have several measured samples, the others, and the row of each."""
         rows, starts, *owners = self.arrays("nmr", shard)
         return (Sites(rows, starts[-len(owners[0]) - 1 :]), owners[0]) if owners else None
+
+    def _cells(self, shard: int, mode: int) -> Cells:
+        return cells_of(self.sites(shard), mode)
 
     def ir_copies(self, shard: int) -> np.ndarray:
         return self.arrays("ir", shard)[0]
@@ -118,8 +122,8 @@ class Index:
         return smiles.to_pylist(), spectra.to_pylist()
 
     def _build(self, kind: Kind, shard: int) -> None:
-        # Queries that want one shard at once share the work, and no more run than there are cores.
-        with self._locks.setdefault((kind, shard), threading.Lock()), _cores:
+        # All who want one shard at once share the work, and no more run than there are cores.
+        with locked(self.path(kind, shard)), _cores:
             if not self._load(kind, shard):
                 self._keep(kind, shard, _compute(kind, self._contents(shard)))
 
@@ -151,7 +155,7 @@ def _sites(folder: Path | None, digest: str, graphs: Graphs, measured: Measured)
 def _ir_copies(folder: Path | None, digest: str, graphs: Graphs, measured: Measured) -> list:
     draft = load_predictors(folder or BUNDLED).draft
     _require_weights(draft.ir, digest)
-    return [coarse_copies(with_measured_ir(draft.ir_spectra(graphs), measured)[0])]
+    return [coarse_copies(*with_measured_ir(draft.ir_spectra(graphs), measured))]
 
 
 def _require_weights(network: Network, digest: str) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
-from molsleuth.models import sites
+from molsleuth.models.classes import Classes
 from molsleuth.models.fingerprints import Fingerprint
 from molsleuth.models.network import Network, load_network
-from molsleuth.models.odds import chance_of, shares_of
+from molsleuth.models.odds import chance_of
 
 PADDING, HSQC, CARBON, PROTON, MASS = range(5)
 KIND, C, H, SIGN = range(4)
@@ -33,9 +33,7 @@ class Inferred(NamedTuple):
     """Probabilities."""
 
     bits: np.ndarray
-    natural: float
-    pathways: dict[str, float]
-    superclasses: dict[str, float]
+    classes: Classes
 
 
 class Spectre:
@@ -56,23 +54,16 @@ class Spectre:
         return self.network.about["fragments"]
 
     def __call__(self, evidence: Evidence, mass: float | None, ways_up: Sequence[int]) -> Inferred:
-        return self.infer(tokens_of(evidence, mass), ways_up)
-
-    def infer(self, tokens: np.ndarray, ways_up: Sequence[int] = (1,)) -> Inferred:
         """The mean of what the HSQC signs give, multiplied by each of `ways_up`."""
+        tokens = tokens_of(evidence, mass)
         if not (tokens[:, KIND] != MASS).any():
             raise InputError("SPECTRE reads NMR only; give a 13C, 1H or HSQC list")
         if len(tokens) > MOST_TOKENS:
             raise InputError(f"SPECTRE takes at most {MOST_TOKENS} peaks; pick fewer")
         lists = np.array([tokens * (1, 1, 1, way) for way in ways_up], np.float32)
         bits, classes = self.network.outputs({"tokens": lists})
-        pathways, superclasses = (self.network.about[key] for key in ("pathways", "superclasses"))
-        natural, *parts = np.split(classes.mean(0), [1, 1 + len(pathways)])
-        chances = (
-            dict(zip(names, shares_of(part).tolist(), strict=True)) if names else {}
-            for names, part in zip((pathways, superclasses), parts, strict=True)
-        )
-        return Inferred(chance_of(bits).mean(0), float(chance_of(natural[0])), *chances)
+        names = (self.network.about[key] for key in ("pathways", "superclasses"))
+        return Inferred(chance_of(bits).mean(0), Classes.from_logits(classes.mean(0), *names))
 
 
 def tokens_of(evidence: Evidence, mass: float | None) -> np.ndarray:
@@ -82,19 +73,6 @@ def tokens_of(evidence: Evidence, mass: float | None) -> np.ndarray:
     tokens |= {(PROTON, 0, peak.shift, 0) for peak in evidence.h1}
     tokens |= {(MASS, mass, 0, 0)} if mass else set()
     return np.array(sorted(tokens), np.float32).reshape(-1, 4)
-
-
-def predicted_tokens(rows: np.ndarray, mass: float) -> np.ndarray:
-    """As `tokens_of`, for all three spectra of one molecule's `Sites`."""
-    tokens: set[tuple[float, ...]] = {(MASS, mass, 0, 0)}
-    for row in rows[rows[:, sites.IS_CARBON] > 0].tolist():
-        c = row[sites.C] * sites.C_UNIT
-        low, high = row[sites.LOW_H] * sites.H_UNIT, row[sites.HIGH_H] * sites.H_UNIT
-        tokens.add((CARBON, c, 0, 0))
-        shifts = (low, high) if high - low > RESOLVED_PPM else ((low + high) / 2,)
-        for h in shifts if row[sites.HYDROGENS] else ():
-            tokens |= {(PROTON, 0, h, 0), (HSQC, c, h, -1 if row[sites.HYDROGENS] == 2 else 1)}
-    return np.array(sorted(tokens), np.float32)[-MOST_TOKENS:]
 
 
 def load_spectre(folder: str | Path | None = None) -> Spectre:

@@ -22,7 +22,7 @@ from molsleuth.propose.references import preferring_measured, stored_spectra
 from molsleuth.score.ir_screen import IrScreen
 from molsleuth.score.measured import sites_of, with_measured_ir
 from molsleuth.score.scorer import Predicted, Scorer, Tallies
-from molsleuth.score.screen import Screen
+from molsleuth.score.screen import Screen, cells_of
 
 SCREENED = 1000
 """How many pass the screen, to be matched once with no reference offset."""
@@ -86,9 +86,10 @@ def screen(
     def costs_of(index: Index, shard: int) -> np.ndarray:
         cost = np.zeros(index.library.shard_size(shard), np.float32)
         for nmr_screen in screens:
-            cost += nmr_screen.costs(index.sites(shard))
+            cost += nmr_screen.costs(index.cells(shard, nmr_screen.mode))
         if screens and (further := index.further_sites(shard)):
-            np.minimum.at(cost, further[1], sum(one.costs(further[0]) for one in screens))
+            others = sum(one.costs(cells_of(further[0], one.mode)) for one in screens)
+            np.minimum.at(cost, further[1], others)
         if ir_screen:
             cost += ir_screen.costs(index.ir_copies(shard))
         return cost
@@ -102,14 +103,15 @@ def screen(
 
 def _sites(scorer: Scorer, indexes: Sequence[Index], places: Sequence[Place]) -> Sites:
     """Of an entry with several measured samples, those of the one that fits best."""
-    molecules = []
+    molecules: list[np.ndarray] = []
+    others: list[np.ndarray] = []
+    owners: list[int] = []
     for i, shard, chosen in by_shard(places):
         (rows, starts), further = indexes[i].sites(shard), indexes[i].further_sites(shard)
-        for row in chosen.tolist():
-            own = rows[starts[row] : starts[row + 1]]
-            if further and len(others := np.flatnonzero(further[1] == row)):
-                samples = Sites.join([sites_of([own]), further[0].take(others)])
-                scores = scorer.scores(scorer.tallies(Predicted(samples, None)))
-                own = samples.take(np.array([scores.argmax()])).rows
-            molecules.append(own)
-    return sites_of(molecules)
+        if further:
+            samples, positions = np.nonzero(further[1][:, None] == chosen)
+            others += [further[0].rows[slice(*further[0].starts[k : k + 2])] for k in samples]
+            owners += (len(molecules) + positions).tolist()
+        ends = zip(starts[chosen].tolist(), starts[chosen + 1].tolist(), strict=True)
+        molecules += [rows[start:end] for start, end in ends]
+    return scorer.best_samples(sites_of(molecules + others), np.array(owners, np.int64))

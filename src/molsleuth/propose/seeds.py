@@ -7,11 +7,15 @@ import numpy as np
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.mass import MassWindow
+from molsleuth.chem.structure import parse_smiles
 from molsleuth.library.index import Index
 from molsleuth.library.store import Entry
-from molsleuth.propose.places import Place, Rows, graphs_at
+from molsleuth.propose.places import Place, Rows, graphs_at, values_at
+from molsleuth.propose.references import references_of, spectra_of
 from molsleuth.propose.search import screen
 from molsleuth.propose.splice import LARGEST_DONOR
+from molsleuth.score.explain import Fits, explain
+from molsleuth.score.measured import Measured
 from molsleuth.score.scorer import Scorer
 
 _ISOMERS, _RELATIVES = 60, 120
@@ -21,7 +25,7 @@ class KnownIsomers:
     """The libraries' molecules of one formula."""
 
     def __init__(self, indexes: Sequence[Index], formula: Formula) -> None:
-        self.indexes = indexes
+        self.indexes, self.formula = indexes, formula
         rows = [index.library.with_formula(formula, exact=True) for index in indexes]
         self.rows: list[Rows] = [dict(own) for own in rows]
         self._places = {
@@ -31,11 +35,21 @@ class KnownIsomers:
             for row in own
         }
 
-    def best(self, scorer: Scorer) -> Graphs:
+    def best(self, scorer: Scorer) -> tuple[Graphs, Measured]:
         places = sorted(self._places.values())
         if len(places) > _ISOMERS:
             places = screen(scorer, self.indexes, self.rows, _ISOMERS)
-        return graphs_at(self.indexes, places)
+        skeletons = values_at(self.indexes, places, "skeleton")
+        return graphs_at(self.indexes, places), references_of(self.indexes, self.formula, skeletons)
+
+    def of(self, entries: Sequence[Entry]) -> tuple[Graphs, Measured]:
+        """Isomers as they are drawn, and what the libraries have measured of them."""
+        graphs = graphs_of(parse_smiles(entry.smiles) for entry in entries)
+        return graphs, references_of(self.indexes, self.formula, [e.skeleton for e in entries])
+
+    def fits(self, scorer: Scorer, entries: Sequence[Entry]) -> list[Fits]:
+        graphs, measured = self.of(entries)
+        return explain(scorer, graphs, spectra_of(scorer, graphs, measured))
 
     def find(self, skeleton: str) -> tuple[Entry, str] | None:
         """The entry and its library's name."""

@@ -18,10 +18,12 @@ from molsleuth.library.store import Entry
 from molsleuth.models.prior import bundled_prior
 from molsleuth.propose.beams import Written
 from molsleuth.propose.moves import neighbours_of
+from molsleuth.propose.references import spectra_of
 from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.splice import Splicer, stock
 from molsleuth.score import fitted
 from molsleuth.score.confidence import circumstances
+from molsleuth.score.measured import Measured
 from molsleuth.score.scorer import Scorer, Tallies
 
 MOST_HEAVY_ATOMS = 60
@@ -65,13 +67,13 @@ class Walk:
         # Atoms in a state that no known molecule has are allowed only if nothing else is found.
         self._fewest_absurd = MOST_HEAVY_ATOMS
 
-    def add(self, isomers: Graphs) -> None:
+    def add(self, isomers: Graphs, measured: Measured) -> None:
         """Score these as they are."""
         if isomers.size:
             found = self.prior(isomers)
             self._seen.update(found.keys.tolist())
             self._fewest_absurd = min(self._fewest_absurd, found.absurd.min())
-            self._score(isomers, found.log_prior)
+            self._score(isomers, found.log_prior, measured)
 
     def consider(self, isomers: Graphs) -> None:
         """Score the best of these, which come from another proposer and may be absurd."""
@@ -115,10 +117,10 @@ class Walk:
         graphs, priors = graphs.take(fresh), found.log_prior[fresh]
         drafts = self.scorer.scores(self.scorer.tallies(self.scorer.draft(graphs), passes=1))
         best = np.argsort(-(drafts + self.prior_weight * priors))[: breadth * _SCORED]
-        self._score(graphs.take(best), priors[best])
+        self._score(graphs.take(best), priors[best], {})
 
-    def _score(self, graphs: Graphs, priors: np.ndarray) -> None:
-        tallies, pool = self.scorer.tallies(self.scorer.predict(graphs)), self.pool
+    def _score(self, graphs: Graphs, priors: np.ndarray, measured: Measured) -> None:
+        tallies, pool = self.scorer.tallies(spectra_of(self.scorer, graphs, measured)), self.pool
         pool.graphs = join([pool.graphs, graphs])
         pool.scores = np.r_[pool.scores, self.scorer.scores(tallies) + self.prior_weight * priors]
         for name, tally in tallies.items():
@@ -151,12 +153,12 @@ def challenge(scorer: Scorer, entry: Entry) -> tuple[dict[str, float], str | Non
     formula = Formula.parse(entry.formula)
     if formula.heavy_atoms > MOST_HEAVY_ATOMS:
         return {}, None
-    walk = Walk(scorer, formula, graphs_of([]), seed=0)
-    walk.add(graphs_of([parse_smiles(entry.smiles)]))
+    walk, unlisted = Walk(scorer, formula, graphs_of([]), seed=0), KnownIsomers([], formula)
+    walk.add(*unlisted.of([entry]))
     walk.step()
     pool = walk.pool
     leads = {"rival_lead": pool.scores, "rival_lead_in_fit": scorer.scores(pool.tallies)}
     facts = {k: np.arcsinh((v[1:].max(initial=v[0] - 20) - v[0]) / 2) for k, v in leads.items()}
-    (number, best, _), *_ = best_distinct(pool, KnownIsomers([], formula), 1) or [(0, entry, None)]
+    (number, best, _), *_ = best_distinct(pool, unlisted, 1) or [(0, entry, None)]
     is_better = best.skeleton != entry.skeleton and pool.scores[number] > pool.scores[0] + 2
     return facts | {"challenged": 1.0}, best.smiles if is_better else None

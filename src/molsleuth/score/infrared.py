@@ -10,6 +10,7 @@ from molsleuth.models.ir_grid import BINS, CENTRES_CM, MEDIA, media_of, on_grid
 from molsleuth.score import fitted
 
 _FEWEST_BINS = 40
+_TAKEN_OTHERWISE, _MOST_GAIN = 0.1, 2.0
 # Centre and half width in cm-1 of what the air or the preparation may add, in any amount.
 _AIR = ((2340, 14), (2362, 14), (2350, 40), (668, 5))
 _DAMP = ((3440, 130), (1635, 30))
@@ -31,7 +32,7 @@ class SpectrumMatch:
     """
 
     technique = "ir"
-    terms = ("whitened", "plain")
+    terms = ("whitened", "plain", "reference")
 
     def __init__(self, spectrum: IrSpectrum) -> None:
         x, y = np.array(spectrum.wavenumber), np.array(spectrum.absorbance)
@@ -60,10 +61,25 @@ class SpectrumMatch:
     def best_media(self, spectra: np.ndarray) -> np.ndarray:
         return np.array(self.media)[self.correlations(spectra).sum(2).argmax(1)]
 
-    def tallies(self, spectra: np.ndarray) -> np.ndarray:
+    def tallies(self, spectra: np.ndarray, is_measured: np.ndarray | None = None) -> np.ndarray:
         found = self.correlations(spectra)
-        best = found[np.arange(len(found)), found.sum(2).argmax(1)]
-        return np.log(1.01 - best.astype(float))
+        candidates, best = np.arange(len(found)), found.sum(2).argmax(1)
+        misfits, surprise = (
+            np.log(1.01 - found[candidates, best].astype(float)),
+            np.zeros(len(found)),
+        )
+        if is_measured is not None:
+            surprise = is_measured[candidates, np.array(self.media)[best]] * self._surprise(misfits)
+        return np.column_stack([misfits, surprise])
+
+    def _surprise(self, misfits: np.ndarray) -> np.ndarray:
+        """How much less likely these misfits are of a true reference than of a true prediction.
+
+        A reference should fit closely, unless it was taken in another way than the sample.
+        """
+        offset, *slopes = fitted.weights(f"reference {self.name}", ("always", *self.terms[:2]))
+        ratio = np.exp(np.minimum(offset + misfits @ slopes, _MOST_GAIN))
+        return -np.log(_TAKEN_OTHERWISE + (1 - _TAKEN_OTHERWISE) * ratio)
 
     def quality(self, tally: np.ndarray) -> dict[str, float]:
         return {"given": 1.0, "whitened": tally[0], "plain": tally[1]}
@@ -105,7 +121,7 @@ class BandMatch:
     def best_media(self, spectra: np.ndarray) -> np.ndarray:
         return np.array(self.media)[self._misfits(spectra).argmin(1)]
 
-    def tallies(self, spectra: np.ndarray) -> np.ndarray:
+    def tallies(self, spectra: np.ndarray, is_measured: np.ndarray | None = None) -> np.ndarray:
         return self._misfits(spectra).min(1, keepdims=True)
 
     def quality(self, tally: np.ndarray) -> dict[str, float]:

@@ -7,7 +7,8 @@ from molsleuth.models.ir_grid import BINS, MEDIA
 from molsleuth.score.infrared import BandMatch, SpectrumMatch
 
 KEPT_MEDIA = ("gas", "solid", "atr")
-"""Liquids, mulls and solutions are screened as solids."""
+_AS_SOLID = np.array([MEDIA.index(name) for name in ("solid", "liquid", "mull", "solution")])
+"""These are screened by one copy: the solid's, unless only another of them was measured."""
 COARSE_BINS = BINS // 2
 _STEPS = np.arange(COARSE_BINS)
 _BLUR = np.exp(-0.5 * ((_STEPS[:, None] - _STEPS) / 5) ** 2).astype(np.float32)
@@ -21,9 +22,11 @@ def _detail(curves: np.ndarray) -> np.ndarray:
     return (values - 0.75 * (values @ _BLUR) / (known @ _BLUR + 1e-6) - 0.25 * mean) * known
 
 
-def coarse_copies(spectra: np.ndarray) -> np.ndarray:
+def coarse_copies(spectra: np.ndarray, is_measured: np.ndarray) -> np.ndarray:
     """int8 [KEPT_MEDIA, molecules, COARSE_BINS]"""
-    detail = np.array([_detail(spectra[:, MEDIA.index(medium)]) for medium in KEPT_MEDIA])
+    solid, molecules = _AS_SOLID[is_measured[:, _AS_SOLID].argmax(1)], np.arange(len(spectra))
+    media = [solid if name == "solid" else MEDIA.index(name) for name in KEPT_MEDIA]
+    detail = np.array([_detail(spectra[molecules, medium]) for medium in media])
     return np.round(127 * detail / (np.abs(detail).max(2, keepdims=True) + 1e-9)).astype(np.int8)
 
 

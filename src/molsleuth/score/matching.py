@@ -42,6 +42,9 @@ SOLVENT_SHIFT_PPM = 0.12
 PASSES = 4
 _TOO_FAR = 400.0
 _NEVER = 1e4
+_NEAREST_FIRST = 1.002
+"""Of two signals under one peak, either could be its partner at the same cost. This makes it the
+nearer one, where rounding would choose differently from one machine or run to the next."""
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -133,7 +136,7 @@ def _match_once(
                 misfit += weights[FAR_MISFIT] * far + weights[WRONG_TYPE] * wrong
                 misfit += weights[C_VAGUENESS] * signals[j, LOG_C_ERROR]
                 misfit += weights[H_VAGUENESS] * signals[j, LOG_H_ERROR]
-                cost[i, j] = misfit * peaks[i, WEIGHT]
+                cost[i, j] = misfit * peaks[i, WEIGHT] * _NEAREST_FIRST
                 if misfit + weights[REPEAT] < peak_alone[i]:
                     peak_alone[i], signal_of[i] = misfit + weights[REPEAT], j
                 if misfit + weights[int(signals[j, IF_HIDDEN])] < signal_alone[j]:

@@ -8,7 +8,7 @@ import numpy as np
 from molsleuth.chem.graph import starts_of
 from molsleuth.evidence import Evidence
 from molsleuth.models import sites as site
-from molsleuth.models.ir_grid import MEDIA, on_grid
+from molsleuth.models.ir_grid import media_of, on_grid
 from molsleuth.models.sites import Sites
 from molsleuth.score import matching as m
 from molsleuth.score.nmr import NmrMatch
@@ -82,7 +82,8 @@ def _moved(row: np.ndarray, peaks: np.ndarray, mode: int) -> np.ndarray:
 def with_measured_ir(spectra: np.ndarray, measured: Measured) -> tuple[np.ndarray, np.ndarray]:
     """The spectra, and for [molecules, MEDIA] whether each is now a measured one.
 
-    The latest of a gas stands for the gas, and the latest of any other phase for all the others.
+    The latest of a phase stands for that phase only, since a prediction is nearer to the spectrum
+    than a measurement in another phase is.
     """
     replaced = np.zeros(spectra.shape[:2], bool)
     spectra = spectra.copy() if measured else spectra
@@ -90,11 +91,10 @@ def with_measured_ir(spectra: np.ndarray, measured: Measured) -> tuple[np.ndarra
     for number, ir in curves:
         curve = on_grid(np.array(ir.wavenumber), np.array(ir.absorbance))
         known = np.isfinite(curve)
-        for medium, name in enumerate(MEDIA):
-            if ir.phase is None or (name == "gas") == (ir.phase == "gas"):
-                # Outside the measured range the prediction stays, on the reference's scale.
-                predicted = spectra[number, medium]
-                scale = curve[known].mean() / predicted[known].mean()
-                spectra[number, medium] = np.where(known, curve, scale * predicted)
-                replaced[number, medium] = True
+        for medium in media_of(ir.phase):
+            # Outside the measured range the prediction stays, on the reference's scale.
+            predicted = spectra[number, medium]
+            scale = curve[known].mean() / predicted[known].mean()
+            spectra[number, medium] = np.where(known, curve, scale * predicted)
+            replaced[number, medium] = True
     return spectra, replaced

@@ -11,6 +11,7 @@ from molsleuth.models.predictors import Predictors
 from molsleuth.models.sites import Sites
 from molsleuth.score.infrared import BandMatch, SpectrumMatch
 from molsleuth.score.matching import PASSES
+from molsleuth.score.measured import Measured, with_measured_ir, with_measured_nmr
 from molsleuth.score.nmr import NmrMatch
 from molsleuth.score.peaks import peak_lists
 
@@ -25,6 +26,10 @@ class Predicted(NamedTuple):
     ir: np.ndarray | None
     ir_is_measured: np.ndarray | None = None
     """bool [candidates, MEDIA]: where a reference spectrum stands in for the prediction."""
+
+    @property
+    def size(self) -> int:
+        return len(self.sites.starts) - 1 if self.sites else 0 if self.ir is None else len(self.ir)
 
     def take(self, chosen: np.ndarray) -> "Predicted":
         sites = self.sites and self.sites.take(chosen)
@@ -45,8 +50,30 @@ class Scorer:
         if not self.matches:
             raise InputError("there are no peaks; give a 13C, 1H or HSQC list, or an IR spectrum")
 
-    def predict(self, graphs: Graphs) -> Predicted:
-        return self._predict(graphs, self.predictors)
+    def predict(self, graphs: Graphs, measured: Measured | None = None) -> Predicted:
+        """What was `measured` of a molecule takes the place of its prediction."""
+        sites, ir, _ = predicted = self._predict(graphs, self.predictors)
+        if not measured:
+            return predicted
+        sites = sites and self.best_samples(*with_measured_nmr(sites, measured))
+        return Predicted(sites, *((None,) if ir is None else with_measured_ir(ir, measured)))
+
+    def best_samples(self, sites: Sites, owners: np.ndarray) -> Sites:
+        """Each molecule's sample that fits best, from what `with_measured_nmr` returns."""
+        return (
+            sites.take(self.best_versions(Predicted(sites, None), owners)) if len(owners) else sites
+        )
+
+    def best_versions(self, predicted: Predicted, owners: np.ndarray) -> np.ndarray:
+        """Each molecule's best version, where the last candidates are further ones of `owners`."""
+        further = np.arange(predicted.size - len(owners), predicted.size)
+        rivals, best = np.append(np.unique(owners), further), np.arange(further[0])
+        scores = self.scores(self.tallies(predicted.take(rivals)))
+        scored = dict(zip(rivals.tolist(), scores, strict=True))
+        for owner, version in zip(owners.tolist(), further.tolist(), strict=True):
+            if scored[version] > scored[best[owner]]:
+                best[owner] = version
+        return best
 
     def draft(self, graphs: Graphs) -> Predicted:
         """As `predict`, several times faster and less exact."""
@@ -62,7 +89,7 @@ class Scorer:
         if predicted.sites:
             tallies = {match.name: match.tallies(predicted.sites, passes) for match in self.nmr}
         if self.ir and predicted.ir is not None:
-            tallies[self.ir.name] = self.ir.tallies(predicted.ir)
+            tallies[self.ir.name] = self.ir.tallies(predicted.ir, predicted.ir_is_measured)
         return tallies
 
     def scores(self, tallies: Tallies) -> np.ndarray:

@@ -5,6 +5,8 @@ and which peaks are near. A molecule looks up its signals, and pays for far sign
 that none of its signals came near.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -25,20 +27,69 @@ _COSTS = np.array([_USUAL, (0.75, 0.9, 2.4, 0.1, 1.1), _USUAL, _USUAL])
 _RADII = (0.9, 1.7, 3.0)
 
 
+class Cells(NamedTuple):
+    """Where some molecules' signals lie in the table, which is the same for every query."""
+
+    cells: np.ndarray
+    """uint32: four times the cell, plus how often its cost counts: 0 to 2, the sides of a CH2."""
+    starts: np.ndarray
+    signals: np.ndarray
+    """int16 [molecules, 2]: the fewest and the most peaks that each may show."""
+
+
+def cells_of(sites: Sites, mode: int) -> Cells:
+    return Cells(*_place(sites.rows, sites.starts, mode))
+
+
 class Screen:
     def __init__(self, peaks: PeakList) -> None:
         self.mode, self.size = peaks.mode, peaks.size
-        # In one row, after an empty cell for the sites that this kind of spectrum does not show.
-        self.table = np.append(np.zeros(4, np.uint64), _lay_table(peaks.versions[0], peaks.mode))
+        self.table = _lay_table(peaks.versions[0], peaks.mode).reshape(-1)
 
-    def costs(self, sites: Sites) -> np.ndarray:
-        return _look_up(self.table, self.mode, self.size, sites.rows, sites.starts)
+    def costs(self, cells: Cells) -> np.ndarray:
+        return _look_up(self.table, self.mode, self.size, *cells)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _shape(mode: int) -> tuple[int, int]:
+    return _C_CELLS if mode <= CROSS_PEAKS else 1, _H_CELLS if mode != CARBONS else 1
+
+
+@njit(cache=True, nogil=True)
+def _place(
+    rows: np.ndarray, site_starts: np.ndarray, mode: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    (c_cells, h_cells), molecules = _shape(mode), len(site_starts) - 1
+    cells, used = np.empty(2 * len(rows) + 2, np.uint32), np.uint64(0)
+    starts, signals = np.zeros(molecules + 1, np.uint32), np.empty((molecules, 2), np.int16)
+    u = np.uint64  # An unsigned index needs no test for counting from the end.
+    for m in range(molecules):
+        fewest = most = 0
+        for r in range(u(site_starts[m]), u(site_starts[m + 1])):
+            hydrogens = rows[r, site.HYDROGENS]
+            seen = rows[r, site.IS_CARBON] & ((hydrogens > 0) | (mode == CARBONS))
+            shown = seen | ((mode >= PROTONS) & (hydrogens > 0))
+            i = max(0, min((rows[r, site.C] >> _C_BITS) - _C_FIRST, c_cells - 1))
+            j = max(0, min((rows[r, site.LOW_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
+            k = max(0, min((rows[r, site.HIGH_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
+            # Both are written and then kept or not, since a branch here is mispredicted too often.
+            cells[used] = 4 * (i * h_cells + j) + (seen << (j == k))
+            cells[used + u(1)] = 4 * (i * h_cells + k) + seen
+            used += u(shown << (j != k))
+            if mode == PROTONS:
+                fewest += seen * hydrogens * rows[r, site.COUNT]
+                most += hydrogens * rows[r, site.COUNT]
+            else:
+                fewest += seen
+                most += shown + ((hydrogens == 2) & (mode != CARBONS))
+        starts[m + 1], signals[m, 0], signals[m, 1] = used, fewest, most
+    return cells[:used].copy(), starts, signals
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _lay_table(peaks: np.ndarray, mode: int) -> np.ndarray:
     """uint64 [C cells, H cells, 4]: a cost in hundredths, then the peaks in each radius."""
-    c_cells, h_cells = _C_CELLS if mode <= CROSS_PEAKS else 1, _H_CELLS if mode != CARBONS else 1
+    c_cells, h_cells = _shape(mode)
     table = np.zeros((c_cells, h_cells, 4), np.uint64)
     table[:, :, 0] = 230
     required = 0
@@ -71,47 +122,26 @@ def _count_bits(bits: np.uint64) -> int:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _look_up(
-    table: np.ndarray, mode: int, measured: int, rows: np.ndarray, starts: np.ndarray
+    table: np.ndarray,
+    mode: int,
+    measured: int,
+    cells: np.ndarray,
+    starts: np.ndarray,
+    signals: np.ndarray,
 ) -> np.ndarray:
-    # Each call is compiled with its mode as a constant, which drops the others' work from the loop.
-    if mode == CARBONS:
-        return _scan(table, CARBONS, measured, rows, starts)
-    if mode == CROSS_PEAKS:
-        return _scan(table, CROSS_PEAKS, measured, rows, starts)
-    return _scan(table, max(mode, PROTONS), measured, rows, starts)
-
-
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _scan(
-    table: np.ndarray, mode: int, measured: int, rows: np.ndarray, starts: np.ndarray
-) -> np.ndarray:
-    costs = np.empty(len(starts) - 1, np.float32)
-    c_cells, h_cells = _C_CELLS if mode <= CROSS_PEAKS else 1, _H_CELLS if mode != CARBONS else 1
+    costs, u = np.empty(len(signals), np.float32), np.uint64
     w, peaks_per_bit = _COSTS[mode], max(1, measured / 64)
-    rows = rows.reshape((len(rows), site.ATOM + 1))  # Its width too becomes a constant.
-    u = np.uint64  # An unsigned index needs no test for counting from the end.
     for m in range(len(costs)):
-        near = nearby = far = u(0)
-        distance = fewest = most = 0
+        distance = near = nearby = far = u(0)
         for r in range(u(starts[m]), u(starts[m + 1])):
-            hydrogens = rows[r, site.HYDROGENS]
-            seen = rows[r, site.IS_CARBON] & ((hydrogens > 0) | (mode == CARBONS))
-            shown = seen | ((mode >= PROTONS) & (hydrogens > 0))
-            i = max(0, min((rows[r, site.C] >> _C_BITS) - _C_FIRST, c_cells - 1))
-            j = max(0, min((rows[r, site.LOW_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
-            k = max(0, min((rows[r, site.HIGH_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
-            low, high = u(4 * (1 + i * h_cells + j) & -shown), u(4 * (1 + i * h_cells + k) & -shown)
-            distance += seen * np.int64(table[low] + table[high])
-            near |= table[low + u(1)] | table[high + u(1)]
-            nearby |= table[low + u(2)] | table[high + u(2)]
-            far |= table[low + u(3)] | table[high + u(3)]
-            if mode == PROTONS:
-                fewest += seen * hydrogens * rows[r, site.COUNT]
-                most += hydrogens * rows[r, site.COUNT]
-            else:
-                fewest += seen
-                most += shown + ((hydrogens == 2) & (mode != CARBONS))
-        cost = distance / 200 + w[3] * max(0, fewest - measured) + w[4] * max(0, measured - most)
+            times = cells[r] & u(3)
+            cell = cells[r] - times
+            distance += times * table[cell]
+            near |= table[cell + u(1)]
+            nearby |= table[cell + u(2)]
+            far |= table[cell + u(3)]
+        cost = np.int64(distance) / 200 + w[3] * max(0, signals[m, 0] - measured)
+        cost += w[4] * max(0, measured - signals[m, 1])
         for radius, bits in enumerate((near, nearby, far)):
             cost += w[radius] * (measured - _count_bits(bits) * peaks_per_bit)
         costs[m] = cost

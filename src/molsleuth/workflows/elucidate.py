@@ -8,8 +8,6 @@ import numpy as np
 
 from molsleuth.chem.feasibility import require_feasible
 from molsleuth.chem.formula import Formula
-from molsleuth.chem.graph import graphs_of
-from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.library.installed import Libraries, open_indexes
@@ -21,7 +19,6 @@ from molsleuth.propose.fingerprint import FingerprintSearch
 from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.walk import MOST_HEAVY_ATOMS
 from molsleuth.score.confidence import probabilities
-from molsleuth.score.explain import explain
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.advice import advise
 from molsleuth.workflows.hints import hints_for
@@ -70,13 +67,12 @@ def elucidate(
     else:
         pool = explore(scorer, writer, indexes, known, formula, effort, seed)
         found, scores, setting = finalists(pool, scorer, writer, known, count)
-    hints = hints_for(scorer, guide, models, [entry for _, entry, _ in found[:1]])
+    hints = hints_for(evidence, guide, models, [entry.smiles for _, entry, _ in found], scores)
     if not found:
         notes.append(f"No sound structure of {formula} could be built; check the formula.")
         return Result("elucidate", evidence, (), tuple(notes), used, hints, method)
     chances = probabilities("elucidate" if method == "best" else method, scores, setting)
-    graphs = graphs_of(parse_smiles(entry.smiles) for _, entry, _ in found[:top])
-    fits = explain(scorer, graphs, scorer.predict(graphs))
+    fits = known.fits(scorer, [entry for _, entry, _ in found[:top]])
     candidates = tuple(
         Candidate(entry, float(chance), float(score), fit, source)
         for (_, entry, source), chance, score, fit in zip(

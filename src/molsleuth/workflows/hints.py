@@ -1,4 +1,4 @@
-"""What the spectra say whatever the candidates: groups, substructures, class and relatives."""
+"""What the spectra say whatever the candidates: groups, substructures and class."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,71 +8,60 @@ from pathlib import Path
 import numpy as np
 from rdkit import Chem
 
-from molsleuth.chem.graph import graphs_of
-from molsleuth.chem.mass import MassWindow
+from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
-from molsleuth.library.index import Index
-from molsleuth.library.store import Entry
+from molsleuth.evidence import Evidence
+from molsleuth.models.classes import Classes, bundled_classifier
 from molsleuth.models.groups import read_groups
-from molsleuth.models.odds import chance_of, log_odds_of
-from molsleuth.models.spectre import Inferred, Spectre, predicted_tokens
-from molsleuth.propose.allowed import stated_mass
+from molsleuth.models.odds import chance_of, log_odds_of, shares_of
+from molsleuth.models.spectre import Inferred, Spectre
 from molsleuth.propose.fingerprint import FingerprintSearch
-from molsleuth.propose.places import Place, Rows, entry_at, graphs_at
 from molsleuth.score import fitted
-from molsleuth.score.scorer import Scorer
-from molsleuth.workflows.ranking import fingerprint_scores
-from molsleuth.workflows.results import Guess, Hints, Relative
+from molsleuth.workflows.results import Guess, Hints
 
+VOTERS = 10
 _GROUP_FROM, _NATURAL_FROM, _CLASS_FROM, _SUBSTRUCTURE_FROM = 0.3, 0.25, 0.3, 0.85
 _ALIKE = 0.3
-_SUBSTRUCTURES, _RELATIVES, _PROPOSED = 6, 5, 60
-_RELATIVES_MASS_SHARE = 0.25
-"""With a mass, relatives are sought this far around it, so only that part is ever indexed."""
+_SUBSTRUCTURES = 6
+_VOTERS_SHARE, _SCORE_PER_NAT = 0.6, 5.0
 
 
 def hints_for(
-    scorer: Scorer,
+    evidence: Evidence,
     guide: FingerprintSearch | None,
     models: str | Path | None,
-    like: Sequence[Entry],
+    like: Sequence[str],
+    scores: np.ndarray,
 ) -> Hints:
-    """The molecules `like` the sample, its likely structure or its relatives, vote on its class."""
-    evidence = scorer.evidence
+    """The SMILES `like` the sample, from the best score down, vote on its class."""
     groups: dict[str, float] = {}
     if evidence.ir:
         with suppress(InputError):  # A narrow range can be matched, but says too little alone.
             groups = read_groups(evidence.ir, models)
     if guide is None:
         return Hints(_likely(groups, _GROUP_FROM))
-    graphs = graphs_of(parse_smiles(entry.smiles) for entry in like)
-    # In a small library, even the nearest molecule may have nothing in common with the sample.
-    voters = np.flatnonzero(guide.cosines(graphs) > _ALIKE)
-    lists = (
-        predicted_tokens(
-            scorer.predictors.sites(graphs.take(np.array([k]))).rows, like[k].average_mass
-        )
-        for k in voters.tolist()
-    )
-    votes = [guide.inferred, *map(guide.spectre.infer, lists)]
+    classes = voted(guide, graphs_of(map(parse_smiles, like[:VOTERS])), scores)
     pathway = superclass = None
-    if (
-        np.mean([chance_of(fitted.weigh("natural", signs_of_nature(v))) for v in votes])
-        > _NATURAL_FROM
-    ):
-        pathway = _elected([vote.pathways for vote in votes])
-        superclass = _elected([vote.superclasses for vote in votes])
+    if classes.natural > _NATURAL_FROM:
+        pathway, superclass = (next(iter(_likely(own, _CLASS_FROM)), None) for own in classes[1:])
     substructures = likely_substructures(guide.spectre, guide.inferred)
     return Hints(_likely(groups, _GROUP_FROM), substructures, pathway, superclass)
 
 
-def _elected(votes: list[dict[str, float]]) -> Guess | None:
-    means = {name: sum(vote[name] for vote in votes) / len(votes) for name in votes[0]}
-    return next(iter(_likely(means, _CLASS_FROM)), None)
+def voted(guide: FingerprintSearch, graphs: Graphs, scores: np.ndarray) -> Classes:
+    """SPECTRE's reading of the spectra, averaged with the classes of these structures."""
+    own, classifier = guide.inferred.classes, bundled_classifier()
+    own = own._replace(natural=chance_of(fitted.weigh("natural", signs_of_nature(own))))
+    # In a small library, even the nearest molecule may have nothing in common with the sample.
+    voters = np.flatnonzero(guide.cosines(graphs) > _ALIKE)
+    if not len(voters) or classifier.names != (list(own.pathways), list(own.superclasses)):
+        return own
+    shares = _VOTERS_SHARE * shares_of(scores[voters] / _SCORE_PER_NAT)
+    return Classes.mean([own, *classifier(graphs.take(voters))], [1 - _VOTERS_SHARE, *shares])
 
 
-def signs_of_nature(inferred: Inferred) -> dict[str, float]:
+def signs_of_nature(inferred: Classes) -> dict[str, float]:
     """A sure terpenoid is natural sooner than an alkaloid is, whatever the network says of that."""
     return inferred.pathways | {
         "always": 1.0,
@@ -107,32 +96,3 @@ def _parsed(fragment: str) -> tuple[Chem.Mol, Chem.Mol]:
     """With and without its open ends."""
     whole = Chem.MolFromSmiles(fragment, sanitize=False)
     return whole, Chem.DeleteSubstructs(whole, Chem.MolFromSmarts("[#0]"))
-
-
-def relatives_for(
-    scorer: Scorer, guide: FingerprintSearch, indexes: Sequence[Index], hits: list[Place]
-) -> tuple[Relative, ...]:
-    """The known molecules that the spectra point to, whatever their formulas.
-
-    With no mass those are the hits. With one, SPECTRE proposes others for the scorer to judge.
-    """
-    places, mass = hits[:_RELATIVES], stated_mass(scorer.evidence) or scorer.evidence.mz
-    if mass:
-        reach = _RELATIVES_MASS_SHARE * mass
-        window = MassWindow("exact_mass", mass - reach, mass + reach)
-        allowed: list[Rows] = [dict(index.library.within([window])) for index in indexes]
-        places = sorted({*places, *guide.nearest(indexes, allowed, _PROPOSED)})
-    if not places:
-        return ()
-    graphs = graphs_at(indexes, places)
-    cosines, order = guide.cosines(graphs), np.arange(len(places))
-    if mass:
-        scores = scorer.scores(scorer.tallies(scorer.predict(graphs)))
-        order = np.argsort(-scores - fingerprint_scores(cosines), kind="stable")
-    found: dict[str, Relative] = {}
-    for k in order.tolist():
-        entry, library = entry_at(indexes, places[k]), indexes[places[k].library].library
-        found.setdefault(entry.skeleton, Relative(entry, library.name, float(cosines[k])))
-        if len(found) == _RELATIVES:
-            break
-    return tuple(found.values())

@@ -15,25 +15,27 @@ from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.propose.allowed import allowed_in, checked_formula
 from molsleuth.propose.fingerprint import FingerprintSearch
-from molsleuth.propose.places import Place, Rows, entry_at, graphs_at
+from molsleuth.propose.places import Place, Rows, entry_at, graphs_at, values_at
 from molsleuth.propose.search import FINALISTS, search
 from molsleuth.propose.walk import challenge
 from molsleuth.score.confidence import probabilities
 from molsleuth.score.explain import Fits, explain
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.advice import advise
-from molsleuth.workflows.hints import hints_for, relatives_for
+from molsleuth.workflows.hints import VOTERS, hints_for
 from molsleuth.workflows.ranking import by_fingerprint, by_matching
+from molsleuth.workflows.relatives import nearest_known, relatives_at
 from molsleuth.workflows.request import Sample, check_method, check_top, evidence_of, versions
 from molsleuth.workflows.results import Candidate, Relative, Result
 
 
 class _Hits(NamedTuple):
+    """All the finalists, from the best down; but `fits` only of those that are shown."""
+
     places: list[Place]
     scores: np.ndarray
     fits: list[Fits]
     chances: np.ndarray
-    """Also of the finalists that are not shown."""
     notes: tuple[str, ...] = ()
 
 
@@ -86,12 +88,14 @@ def identify(
         notes += ("None of them is left; loosen a filter, or leave the mass or formula out.",)
     else:
         notes += (_nothing_fits(evidence),)
-    like = [candidate.entry for candidate in candidates[:1] if method == "best"]
+    # SPECTRE alone gets no help from the library in naming a class.
+    like, scores = hits[:2] if hits and method == "best" else ([], np.zeros(0))
     relatives: tuple[Relative, ...] = ()
     if guide and absent > 0.5 and method == "best":
-        relatives = relatives_for(scorer, guide, indexes, hits.places if hits else [])
-        like = [relative.entry for relative in relatives]
-    hints = replace(hints_for(scorer, guide, models, like), relatives=relatives)
+        like, scores = nearest_known(scorer, guide, indexes, like, scores)
+        relatives = relatives_at(guide, indexes, like)
+    hints = hints_for(evidence, guide, models, values_at(indexes, like[:VOTERS], "smiles"), scores)
+    hints = replace(hints, relatives=relatives)
     used = versions(scorer, indexes, guide, writer)
     return Result("identify", evidence, candidates, notes, used, hints, method)
 
@@ -107,8 +111,8 @@ def _matched(
     if not (found := search(scorer, indexes, allowed, top * len(indexes))):
         return None
     order, scores, known = by_matching(scorer, found, guide, writer, _size(indexes))
-    places = [found.places[k] for k in order[:top]]
-    fits = explain(scorer, graphs_at(indexes, places), found.predicted.take(order[:top]))
+    places = [found.places[k] for k in order]
+    fits = explain(scorer, graphs_at(indexes, places[:top]), found.predicted.take(order[:top]))
     # With a mass the search itself takes no time, which leaves some for this. It compares
     # predictions, so it says nothing against a match with a measured spectrum.
     is_challenged = known["mass_known"] and not any(f.from_reference for f in fits[0].values())
@@ -132,8 +136,8 @@ def _alone(
     order, scores, known = by_fingerprint(
         scorer.evidence, indexes, nearest, cosines, _size(indexes)
     )
-    places = [nearest[k] for k in order[:top]]
-    fits = explain(scorer, graphs := graphs_at(indexes, places), scorer.predict(graphs))
+    places = [nearest[k] for k in order]
+    fits = explain(scorer, graphs := graphs_at(indexes, places[:top]), scorer.predict(graphs))
     return _Hits(places, cosines[order], fits, probabilities("spectre", scores, known))
 
 

@@ -41,7 +41,7 @@ def explore(
     seed: int,
 ) -> Pool:
     walk = Walk(scorer, formula, relatives(scorer, indexes, formula), seed)
-    walk.add(known.best(scorer))
+    walk.add(*known.best(scorer))
     ir, elements = scorer.evidence.ir, {symbol for symbol, _ in formula.counts} - {"H"}
     if ir and formula.heavy_atoms <= writer.largest and elements <= set(ELEMENTS):
         walk.consider(write_structures(writer, ir, formula).graphs)

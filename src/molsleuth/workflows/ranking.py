@@ -36,7 +36,7 @@ def by_matching(
     """`size` is the number of molecules in the libraries."""
     scores = scorer.scores(found.tallies)
     scores += fitted.weigh("prior identify", {"log_records": 1}) * np.log(found.values("records"))
-    order = _distinct(found.indexes, found.places, scores)
+    order = distinct(found.indexes, found.places, scores)
     if (ir := scorer.evidence.ir) and scorer.evidence.formula:
         smiles = found.values("smiles")
         scores[order] += transformer_scores(writer, ir, [smiles[k] for k in order])
@@ -75,7 +75,7 @@ def by_fingerprint(
     size: int,
 ) -> Ranking:
     """The scores are the cosines, in units that make them log-odds."""
-    order = _distinct(indexes, places, cosines)
+    order = distinct(indexes, places, cosines)
     scores = cosines[order] / COSINE_PER_NAT
     context = {f"{name} given": 1.0 for name in evidence.techniques if name != "ir"}
     context |= {
@@ -85,7 +85,8 @@ def by_fingerprint(
     return Ranking(order, scores, leads(scores) | _library_context(size) | context)
 
 
-def _distinct(indexes: Sequence[Index], places: list[Place], scores: np.ndarray) -> np.ndarray:
+def distinct(indexes: Sequence[Index], places: list[Place], scores: np.ndarray) -> np.ndarray:
+    """The best place of each skeleton, from the best down."""
     order = np.argsort(-scores, kind="stable")
     if len(indexes) > 1:
         skeletons = np.array(values_at(indexes, places, "skeleton"))[order]

@@ -9,9 +9,7 @@ import numpy as np
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import graphs_of
-from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
-from molsleuth.library.index import Index
 from molsleuth.library.installed import Libraries, open_indexes
 from molsleuth.library.lookup import look_up
 from molsleuth.library.store import Entry
@@ -23,7 +21,6 @@ from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.walk import MOST_HEAVY_ATOMS, Walk, best_distinct
 from molsleuth.score import fitted
 from molsleuth.score.confidence import probabilities
-from molsleuth.score.explain import explain
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.advice import advise
 from molsleuth.workflows.request import Sample, evidence_of, versions
@@ -72,16 +69,16 @@ def verify(
         raise InputError(f"give 1 to {MOST_STRUCTURES} structures; for more, build a library")
     notes, candidates = list(evidence.notes), []
     for number, (entry, source) in enumerate(proposed, 1):
-        trial = put_on_trial(scorer, indexes, entry, [other for other, _ in proposed])
+        known = KnownIsomers(indexes, Formula.parse(entry.formula))
+        trial = put_on_trial(scorer, known, entry, [other for other, _ in proposed])
         chance = float(chance_of(fitted.weigh("verify", trial.circumstances)))
-        if reason := disagreement(Formula.parse(entry.formula), evidence):
+        if reason := disagreement(known.formula, evidence):
             notes.append(f"Structure {number}: {reason}.")
             chance = 0.0
         close = [rival for rival in trial.rivals if rival.score > trial.score - _AS_WELL]
         shown = [Rival(entry, source, trial.score, chance), *close[:_RIVALS_SHOWN]]
         chances = [chance, *((1 - chance) * rival.share for rival in shown[1:])]
-        graphs = graphs_of(parse_smiles(one.smiles) for one, *_ in shown)
-        fits = explain(scorer, graphs, scorer.predict(graphs))
+        fits = known.fits(scorer, [one.entry for one in shown])
         own, *rivals = (
             Candidate(one, float(p), score, fit, name)
             for (one, name, score, _), p, fit in zip(shown, chances, fits, strict=False)
@@ -106,17 +103,16 @@ def verify(
 
 
 def put_on_trial(
-    scorer: Scorer, indexes: Sequence[Index], entry: Entry, others: Sequence[Entry] = ()
+    scorer: Scorer, known: KnownIsomers, entry: Entry, others: Sequence[Entry] = ()
 ) -> Trial:
     """A wrong structure is seldom the best of its neighbourhood, so look for better ones there."""
-    formula = Formula.parse(entry.formula)
-    known = KnownIsomers(indexes, formula)
+    formula = known.formula
     isomers = [entry, *(other for other in others if other.formula == entry.formula)]
     walk = Walk(scorer, formula, graphs_of([]), seed=0)
-    walk.add(graphs_of(parse_smiles(isomer.smiles) for isomer in isomers))
+    walk.add(*known.of(isomers))
     if 1 < formula.heavy_atoms <= MOST_HEAVY_ATOMS:
         walk.step()
-    walk.add(known.best(scorer))
+    walk.add(*known.best(scorer))
     for _ in range(_ROUNDS - 1 if 1 < formula.heavy_atoms <= MOST_HEAVY_ATOMS else 0):
         walk.step()
     scores = walk.pool.scores

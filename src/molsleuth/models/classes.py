@@ -1,0 +1,64 @@
+"""What kind of natural product a structure is, if it looks like one at all."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from molsleuth.chem.graph import Graphs
+from molsleuth.models.fingerprints import Fingerprint
+from molsleuth.models.network import BUNDLED
+from molsleuth.models.odds import chance_of, shares_of
+
+CLASSES_FILE = BUNDLED / "classes.npz"
+SCHEME, RADIUS = "counted", 2
+
+
+class Classes(NamedTuple):
+    """Probabilities. The names are NPClassifier's."""
+
+    natural: float
+    pathways: dict[str, float]
+    superclasses: dict[str, float]
+
+    @classmethod
+    def from_logits(
+        cls, logits: np.ndarray, pathways: list[str], superclasses: list[str]
+    ) -> "Classes":
+        natural, *parts = np.split(logits, [1, 1 + len(pathways)])
+        chances = (
+            dict(zip(names, shares_of(part).tolist(), strict=True)) if names else {}
+            for names, part in zip((pathways, superclasses), parts, strict=True)
+        )
+        return cls(float(chance_of(natural[0])), *chances)
+
+    @classmethod
+    def mean(cls, votes: Sequence["Classes"], weights: Sequence[float]) -> "Classes":
+        natural, *parts = zip(*votes, strict=True)
+        means = (
+            dict(zip(part[0], np.dot(weights, [list(one.values()) for one in part]), strict=True))
+            for part in parts
+        )
+        return cls(np.dot(weights, natural), *means)
+
+
+class Classifier:
+    """One hidden layer over a fingerprint."""
+
+    def __init__(self, stored: dict[str, np.ndarray]) -> None:
+        self.fingerprint = Fingerprint(SCHEME, RADIUS, stored["positions"])
+        self.names = stored["pathways"].tolist(), stored["superclasses"].tolist()
+        self.stored = stored
+
+    def __call__(self, graphs: Graphs) -> list[Classes]:
+        (on, starts), w = self.fingerprint(graphs), self.stored
+        sums = np.array([w["bits"][own].sum(0) for own in np.split(on, starts[1:-1])])
+        hidden = (sums * w["bit_units"] + w["hidden_bias"]).clip(0)
+        return [Classes.from_logits(row, *self.names) for row in hidden @ w["out"] + w["out_bias"]]
+
+
+@cache
+def bundled_classifier() -> Classifier:
+    with np.load(CLASSES_FILE) as stored:
+        return Classifier(dict(stored))

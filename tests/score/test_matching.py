@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from molsleuth import Evidence
+from molsleuth.chem.graph import graphs_of
+from molsleuth.chem.structure import parse_smiles
+from molsleuth.models import sites as site
+from molsleuth.models.predictors import load_predictors
+from molsleuth.score import matching as m
+from molsleuth.score.scorer import Scorer
+from molsleuth.score.screen import Screen, cells_of
+
+
+def test_a_peak_over_both_protons_of_a_ch2_is_paired_with_the_nearer():
+    rows = np.zeros((1, 10), np.int16)
+    rows[0, [site.C, site.LOW_H, site.HIGH_H]] = 3000, 4100, 4160
+    rows[0, [site.HYDROGENS, site.COUNT, site.IS_CARBON]] = 2, 1, 1
+    signals = m.list_signals(rows, m.CROSS_PEAKS, 1)
+    for h in np.arange(4.081, 4.18, 0.002):
+        (nmr,) = Scorer(Evidence(hsqc=[{"c": 60, "h": h}]), load_predictors()).nmr
+        signal_of = m.match(nmr.peaks.versions[0], signals, nmr.pairing_weights, 1)[1]
+        assert signal_of.tolist() == [h > 4.13]
+
+
+@pytest.mark.parametrize("technique", ["c13", "h1", "hsqc"])
+def test_the_screen_puts_the_answer_first_wherever_it_lies(compounds, spectra, technique):
+    scorer = Scorer(Evidence(**{technique: spectra["ethyl acetate"][technique]}), load_predictors())
+    sites = scorer.predict(graphs_of(map(parse_smiles, compounds.values()))).sites
+    screen = Screen(scorer.nmr[0].peaks)
+    costs = screen.costs(cells_of(sites, screen.mode))
+    assert list(compounds)[costs.argmin()] == "ethyl acetate"
+    backwards = sites.take(np.arange(len(costs))[::-1])
+    assert screen.costs(cells_of(backwards, screen.mode)).tolist() == costs[::-1].tolist()
