@@ -1,19 +1,16 @@
 import json
-import zlib
 
 import numpy as np
 import pytest
 
 import molsleuth
-from molsleuth.chem.structure import parse_smiles, skeleton_of
 from molsleuth.evidence import IrSpectrum
 from molsleuth.models.groups import FEWEST_BINS, group_probabilities, read_groups
 from molsleuth.models.ir_grid import BINS, CENTRES_CM, on_grid
 from molsleuth.models.network import BUNDLED
 from molsleuth.training.groups.augment import augmented
-from molsleuth.training.groups.examples import allowed_molecules, load_examples
+from molsleuth.training.groups.examples import load_examples
 from molsleuth.training.groups.recipe import Recipe
-from molsleuth.training.splits import Splits
 
 torch = pytest.importorskip("torch")
 
@@ -56,16 +53,6 @@ def test_no_spectrum_is_predicted_for_a_valid_or_test_molecule(lab):
     measured, predicted, valid = load_examples(recipe, lab, print)
     # Of more.smi only ethanol is left, as a gas and in one other medium.
     assert (len(measured.spectra), len(predicted.spectra), len(valid.spectra)) == (8, 2, 1)
-
-
-def test_the_benchmarks_molecules_are_barred_from_structure_files(tmp_path, compounds):
-    (tmp_path / "all.smi").write_text("\n".join(compounds.values()))
-    skeletons = {skeleton_of(parse_smiles(smiles)) for smiles in compounds.values()}
-    listed, *free = sorted(key for key in skeletons if zlib.crc32(key.encode()) % 10 > 2)
-    (tmp_path / "barred.txt").write_text(listed)
-    splits = Splits(Recipe(model="groups", data=["-"], held_out="barred.txt"), tmp_path)
-    mols = allowed_molecules(tmp_path / "all.smi", 99, splits, set(), np.random.default_rng(0))
-    assert sorted(map(skeleton_of, mols)) == free
 
 
 def test_the_shipped_network_runs_as_in_pytorch():

@@ -15,6 +15,7 @@ from molsleuth.training.predictors.shift_targets import place_targets, targets_o
 torch = pytest.importorskip("torch")
 
 from molsleuth.training.export import load_weights  # noqa: E402
+from molsleuth.training.muon import SingleMuon  # noqa: E402
 from molsleuth.training.predictors.networks import IrNetwork, ShiftNetwork, Trunk  # noqa: E402
 from molsleuth.training.run import train  # noqa: E402
 
@@ -42,6 +43,19 @@ def test_the_hand_written_gradient_is_pytorchs(molecules):
         trunk(*inputs)[:, 0].square().sum().backward()
         gradients.append([weights.grad.clone() for weights in trunk.parameters()])
     torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_muon_in_single_precision_steps_as_pytorchs(shape):
+    ends = []
+    for kind in (SingleMuon, torch.optim.Muon):
+        torch.manual_seed(0)
+        ends.append(weights := torch.nn.Parameter(torch.randn(shape)))
+        optimizer = kind([weights], lr=0.5, weight_decay=0.2, adjust_lr_fn="match_rms_adamw")
+        for _ in range(3):
+            weights.grad = torch.randn(shape)
+            optimizer.step()
+    torch.testing.assert_close(*ends, atol=0.02, rtol=0)
 
 
 def test_unassigned_shifts_go_to_the_atoms_that_can_have_them():
@@ -91,7 +105,7 @@ def test_held_out_molecules_are_never_examples(lab, compounds):
     )
     assert max(np.diff(part.graphs.starts).max() for part in free) == 28
     assert max(np.diff(part.graphs.starts).max() for part in guarded) < 28
-    assert said[-1].endswith("rows left out: held out")
+    assert any(line.endswith("left out: held out") for line in said)
 
 
 def test_fine_tuning_learns_and_an_interrupted_run_ends_the_same(lab, tmp_path):

@@ -28,10 +28,6 @@ SPELLED = spell(graphs_of([parse_smiles("CC(=O)c1ccccc1")]))
 FORMULA, TOLD = formula_flags(SPELLED.counts, np.zeros(1, int)), tallies(*SPELLED[::2])
 
 
-def test_every_recipe_loads():
-    assert len([load_recipe(path) for path in RECIPES.glob("*.toml")]) > 10
-
-
 @pytest.mark.parametrize(
     ("name", "millions", "tokens"), [("paper", 57, 22), ("alberts_2024", 45, 400), ("wu", 45, 26)]
 )

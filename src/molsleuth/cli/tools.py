@@ -28,6 +28,8 @@ def train(
     plan, output = load_recipe(recipe), output or Path("runs", recipe.stem)
     if not all(map(find_spec, ("torch", "lightning", "onnx", "onnxscript"))):
         raise InputError('training needs PyTorch; in the project folder run pip install ".[train]"')
+    if data and not data.is_dir():
+        raise InputError(f"{data} is no folder; --data is where the recipe's paths start")
     from molsleuth.training.run import train
 
     if getattr(plan, "folds", 1) > 1:
@@ -40,7 +42,11 @@ def train(
     print(f"{'On held-out molecules':<30}{'before':>9}{'after':>9}")
     for name, after in outcome.after.items():
         print(f"{name:<30}{outcome.before[name]:9.4f}{after:9.4f}")
-    print(f"Wrote {outcome.model}. Use it with --models {output}")
+    option = "simulate --transfer" if plan.model == "transfer" else "--models"
+    if outcome.improved:
+        print(f"Wrote {outcome.model}. Use it with {option} {output}")
+    else:
+        print(f"Wrote {outcome.model}, but it is no better than before.")
 
 
 def evaluate(

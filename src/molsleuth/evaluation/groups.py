@@ -1,15 +1,14 @@
 """How well functional groups are read from spectra of known structures."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from molsleuth.chem.groups import GROUP_NAMES, groups_of
-from molsleuth.chem.structure import parse_smiles, skeleton_of
-from molsleuth.errors import InputError
-from molsleuth.evaluation.labelled import curve_of, ir_of, rows_of
+from molsleuth.evaluation.cases import Case, tried
+from molsleuth.evaluation.labelled import required_ir
 from molsleuth.models.groups import group_probabilities
 
 FEWEST_MOLECULES = 20
@@ -20,25 +19,21 @@ _BANDS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 def measure(table: Path, split: str | None, models: Path | None) -> list[dict[str, Any]]:
     """Figures for gas, condensed and unknown phases; each counts a molecule's first spectrum."""
     sets: dict[str, dict[str, tuple[np.ndarray, np.ndarray]]] = defaultdict(dict)
-    skipped: Counter[str] = Counter()
-    for row in rows_of(table, skipped):
-        if split and row.get("split") != split:
-            continue
-        try:
-            if (curve := curve_of(row)) and (ir := ir_of(row)):
-                mol = parse_smiles(row.get("smiles") or "")
-                name = {"gas": "gas", None: "unknown"}.get(curve.phase, "condensed")
-                sets[name].setdefault(skeleton_of(mol), (ir[0], groups_of(mol)))
-        except InputError as error:
-            skipped[str(error)] += 1
-    if not sets:
-        raise InputError(f"{table.name} has no IR spectra to read functional groups from")
+    examples, left_out = tried(table, split, _example, "IR spectra to read functional groups from")
+    for name, skeleton, spectrum, groups in examples:
+        sets[name].setdefault(skeleton, (spectrum, groups))
     figures = []
     for name, molecules in sorted(sets.items()):
         spectra, present = map(np.array, zip(*molecules.values(), strict=True))
         own = figures_of(group_probabilities(spectra, models), present)
         figures.append({"set": f"groups {name}"} | own)
-    return [*figures, {"set": "groups left out", "rows": skipped.total()}]
+    return [*figures, left_out]
+
+
+def _example(case: Case) -> tuple[str, str, np.ndarray, np.ndarray]:
+    curve, spectrum, _ = required_ir(case.row)
+    name = {"gas": "gas", None: "unknown"}.get(curve.phase, "condensed")
+    return name, case.skeleton, spectrum, groups_of(case.mol)
 
 
 def figures_of(probability: np.ndarray, present: np.ndarray) -> dict[str, Any]:

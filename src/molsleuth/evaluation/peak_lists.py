@@ -6,16 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from molsleuth.chem.structure import given_numbers, parse_smiles
-from molsleuth.evaluation.labelled import Row
+from molsleuth.evaluation.labelled import Row, peaks_of
 from molsleuth.models.spectre import CARBON, HSQC, PROTON
 
 
 def listed_peaks(row: Row) -> np.ndarray:
     """float32 [peaks, 4], as SPECTRE's tokens."""
-    carbons, protons = (
-        [peak if isinstance(peak, Mapping) else {"shift": peak} for peak in row.get(name) or ()]
-        for name in ("c13", "h1")
-    )
+    carbons, protons = peaks_of(row, "c13"), peaks_of(row, "h1")
     peaks = {(CARBON, peak["shift"], 0, 0) for peak in carbons}
     peaks |= {(PROTON, 0, peak["shift"], 0) for peak in protons}
     cross = {(HSQC, p["c"], p["h"], p.get("sign") or 0) for p in row.get("hsqc") or ()}

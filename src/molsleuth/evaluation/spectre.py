@@ -1,54 +1,73 @@
 """SPECTRE alone on measured peak lists, for each of the seven inputs."""
 
-from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from rdkit import Chem
 from rdkit.Chem import Descriptors
 
-from molsleuth.chem.graph import graphs_of
-from molsleuth.chem.structure import parse_smiles, require_organic, skeleton_of
+from molsleuth.chem.graph import Graphs, graphs_of, join
+from molsleuth.chem.structure import require_organic
 from molsleuth.errors import InputError
-from molsleuth.evaluation.labelled import rows_of
+from molsleuth.evaluation.cases import Case, tried
 from molsleuth.evaluation.peak_lists import listed_peaks
 from molsleuth.evaluation.retrieval import retrieval_figures
-from molsleuth.models.spectre import COMBINATIONS, KIND, MASS, TECHNIQUES, load_spectre
+from molsleuth.models.fingerprints import Fingerprint
+from molsleuth.models.odds import chance_of
+from molsleuth.models.spectre import COMBINATIONS, KIND, MASS, MOST_TOKENS, TECHNIQUES, load_spectre
 from molsleuth.progress import in_threads
 
 
+class Listed(NamedTuple):
+    skeleton: str
+    graph: Graphs
+    peaks: np.ndarray
+    mass: int
+
+
+def listed_of(case: Case) -> Listed:
+    mol, peaks = require_organic(case.mol), listed_peaks(case.row)
+    if not 0 < len(peaks) < MOST_TOKENS:
+        raise InputError(f"{MOST_TOKENS} NMR peaks or more" if len(peaks) else "no NMR peaks")
+    return Listed(case.skeleton, graphs_of([mol]), peaks, round(Descriptors.MolWt(mol)))
+
+
 def measure(table: Path, split: str | None, models: Path | None) -> list[dict[str, Any]]:
-    """The table's molecules are the pool, and each list is given with its rounded mass."""
-    skipped: Counter[str] = Counter()
-    places: dict[str, int] = {}
-    mols: list[Chem.Mol] = []
-    cases = []
-    for row in rows_of(table, skipped):
-        if split and row.get("split") != split:
-            continue
-        try:
-            mol = require_organic(parse_smiles(row.get("smiles") or ""))
-            answer = places.setdefault(row.get("skeleton") or skeleton_of(mol), len(places))
-        except InputError as error:
-            skipped[str(error)] += 1
-            continue
-        mols += [mol] * (answer == len(mols))
-        cases.append((answer, listed_peaks(row), round(Descriptors.MolWt(mol))))
-    spectre, figures = load_spectre(models), []
-    pool = spectre.fingerprint(graphs_of(mols))
-    for names in COMBINATIONS:
+    spectre = load_spectre(models)
+    lists, left_out = tried(table, split, listed_of, "NMR peak lists with structures")
+
+    def predict(tokens: list[np.ndarray]) -> np.ndarray:
+        inputs = ({"tokens": own[None]} for own in tokens)
+        return chance_of(np.concatenate(list(in_threads(spectre.network, inputs))))
+
+    return [*figures_by_input(lists, spectre.fingerprint, predict), left_out]
+
+
+def figures_by_input(
+    lists: list[Listed],
+    fingerprint: Fingerprint,
+    predict: Callable[[list[np.ndarray]], np.ndarray],
+    inputs: Iterable[Sequence[str]] = COMBINATIONS,
+    most: int | None = None,
+) -> list[dict[str, Any]]:
+    """The lists' molecules are the pool, and each list is given with its rounded mass.
+
+    At `most` so many lists are ranked for each input.
+    """
+    _, firsts, answers = np.unique([one.skeleton for one in lists], True, True)
+    pool, figures = fingerprint(join([lists[k].graph for k in firsts])), []
+    for names in inputs:
         kinds = [TECHNIQUES[name] for name in names]
-        able = [case for case in cases if np.isin(kinds, case[1][:, KIND]).all()]
-        lists = (
-            np.vstack([peaks[np.isin(peaks[:, KIND], kinds)], [MASS, mass, 0, 0]], dtype=np.float32)
-            for _, peaks, mass in able
-        )
-        if able:
-            predicted = np.array([one.bits for one in in_threads(spectre.infer, lists)])
-            own = retrieval_figures(predicted, np.array([case[0] for case in able]), pool)
-            about = {"set": "+".join(names), "n": len(able), "pool": len(mols)}
+        able = [k for k, one in enumerate(lists) if np.isin(kinds, one.peaks[:, KIND]).all()]
+        if able := able[:: len(able) // most + 1] if most else able:
+            predicted = predict([_tokens(lists[k], kinds) for k in able])
+            own = retrieval_figures(predicted, answers[able], pool)
+            about = {"set": "+".join(names), "n": len(able), "pool": len(firsts)}
             figures.append(about | {name: round(value, 4) for name, value in own.items()})
-    if not figures:
-        raise InputError(f"{table.name} has no NMR peak lists with structures")
-    return [*figures, {"set": "left out", "rows": skipped.total()}]
+    return figures
+
+
+def _tokens(one: Listed, kinds: list[int]) -> np.ndarray:
+    shown = one.peaks[np.isin(one.peaks[:, KIND], kinds)]
+    return np.vstack([shown, [MASS, one.mass, 0, 0]], dtype=np.float32)

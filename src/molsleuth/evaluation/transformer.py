@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +13,12 @@ from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import mol_of
 from molsleuth.chem.groups import GROUP_NAMES, groups_of
-from molsleuth.chem.structure import parse_smiles, skeleton_of
+from molsleuth.chem.structure import skeleton_of
 from molsleuth.errors import InputError
-from molsleuth.evaluation.labelled import Row, curve_of, rows_of
+from molsleuth.evaluation.cases import Case, tried, usable
+from molsleuth.evaluation.labelled import Row, required_ir
 from molsleuth.evidence import IrSpectrum
 from molsleuth.models.ir_transformer import IrTransformer
-from molsleuth.progress import in_threads
 from molsleuth.propose.beams import WIDTH, write_structures
 
 PAPER_SIZES = range(6, 14)
@@ -32,12 +33,11 @@ class Outcome(NamedTuple):
 
 
 def measure(table: Path, split: str | None, models: Path | None) -> list[dict[str, Any]]:
-    skipped: Counter[str] = Counter()
-    rows = (row for row in rows_of(table, skipped) if not split or row.get("split") == split)
-    figures = figures_of(outcomes_of(rows, IrTransformer(models), skipped))
-    if not figures:
-        raise InputError(f"{table.name} has no IR spectra of molecules that the transformer writes")
-    return [*figures, {"set": "left out", "rows": skipped.total()}]
+    use = partial(_outcome, IrTransformer(models), WIDTH, True)
+    outcomes, left_out = tried(
+        table, split, use, "IR spectra of molecules that the model can write"
+    )
+    return [*figures_of(outcomes), left_out]
 
 
 def outcomes_of(
@@ -47,23 +47,13 @@ def outcomes_of(
     width: int = WIDTH,
     constrained: bool = True,
 ) -> Iterator[Outcome]:
-    def attempt(row: Row) -> Outcome | str:
-        try:
-            return _outcome(row, model, width, constrained)
-        except InputError as error:
-            return str(error)
-
-    for outcome in in_threads(attempt, rows):
-        if isinstance(outcome, str):
-            skipped[outcome] += 1
-        else:
-            yield outcome
+    return usable(rows, partial(_outcome, model, width, constrained), skipped, threads=True)
 
 
-def _outcome(row: Row, model: IrTransformer, width: int, constrained: bool) -> Outcome:
-    mol = parse_smiles(row.get("smiles") or "")
-    if not (curve := curve_of(row)) or mol.GetNumAtoms() > model.largest:
-        raise InputError("no IR spectrum, or too large")
+def _outcome(model: IrTransformer, width: int, constrained: bool, case: Case) -> Outcome:
+    mol, curve = case.mol, required_ir(case.row)[0]
+    if mol.GetNumAtoms() > model.largest:
+        raise InputError(f"over {model.largest} heavy atoms")
     ir = IrSpectrum.model_construct(**curve._asdict())
     formula = Formula.parse(rdMolDescriptors.CalcMolFormula(mol))
     graphs, _ = write_structures(model, ir, formula, width, constrained=constrained)

@@ -101,5 +101,5 @@ def load_weights(network: nn.Module, *paths: Path, part: str = "") -> None:
         for weights in (in_files.items(), network.named_parameters())
     )
     if {k: v.shape for k, v in stored.items()} != {k: v.shape for k, v in own.items()}:
-        raise InputError(f"{paths[0].name} has another shape than the recipe; make them agree")
+        raise InputError(f"{paths[0]} has another shape than the recipe; make them agree")
     network.load_state_dict(stored, strict=False)

@@ -3,11 +3,20 @@
 import tomllib
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from molsleuth.errors import InputError
+from molsleuth.evaluation.labelled import text_of
 from molsleuth.evidence import Frozen
 
 KINDS = {
@@ -21,15 +30,25 @@ KINDS = {
 """Each model's subpackage. Its `recipe` module has a `Recipe`, and its `task` module `prepare`."""
 Share = Annotated[float, Field(ge=0, le=1)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
+Paths = Annotated[list[Path], BeforeValidator(lambda v: [v] if isinstance(v, str | Path) else v)]
+"""One path needs no brackets."""
 
 
 class BaseRecipe(Frozen):
     """Paths are relative to the data folder, which is the recipe's own unless another is given."""
 
+    model_config = ConfigDict(allow_inf_nan=False)
+    SHAPE: ClassVar[tuple[str, ...]] = ()
+    """The keys that are stored with the model, and that a run which starts from it takes over."""
+
     model: str
-    data: Annotated[list[Path], Field(min_length=1)]
+    data: Annotated[Paths, Field(min_length=1)]
+    start_from: Annotated[
+        Literal["bundled", "bundled shifts", "scratch"] | Path, Field(union_mode="left_to_right")
+    ] = "bundled"
+    """A path names an earlier run's folder, or its model."""
     held_out: Path | None = None
-    """Skeletons never to fit on. Naming this file also bars the fifth that the benchmarks use."""
+    """Skeletons never to fit on. Naming this file also bars those that the benchmarks use."""
     epochs: PositiveInt = 20
     patience: PositiveInt | None = None
     """Stop when so many epochs bring no better validation figure, and keep the best weights."""
@@ -39,7 +58,7 @@ class BaseRecipe(Frozen):
     """Of the Noam schedule, which reaches `learning_rate` then."""
     learning_rate: PositiveFloat = 3e-4
     weight_decay: NonNegativeFloat = 0.05
-    seed: int = 0
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     precision: Literal["32-true", "bf16-mixed"] = "32-true"
     compile: bool = False
     """Nearly twice as fast on a CPU, but it needs a C++ compiler."""
@@ -48,14 +67,18 @@ class BaseRecipe(Frozen):
     nodes: PositiveInt = 1
     """With several devices or nodes, each takes its own batches under Lightning's DDP."""
 
+    def shape(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(self.SHAPE))
+
 
 def load_recipe(path: Path) -> BaseRecipe:
     try:
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        fields = tomllib.loads(text_of(path))
         if not (package := KINDS.get(str(fields.get("model")))):
             raise InputError(f"{path.name}: set model to one of {', '.join(KINDS)}")
         return import_module(f"molsleuth.training.{package}.recipe").Recipe.model_validate(fields)
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path.name} is not a TOML recipe: {error}") from None
+    except tomllib.TOMLDecodeError as error:
+        cure = "text and paths go in quotes, with / between folders"
+        raise InputError(f"{path.name} is not a TOML recipe: {error}; {cure}") from None
     except ValidationError as error:
         raise InputError(f"{path.name}: {InputError.from_validation(error)}") from None

@@ -3,50 +3,91 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from molsleuth.errors import InputError
+from molsleuth.evaluation.cases import Case, nothing_left, reasons_in, usable
+from molsleuth.evaluation.labelled import Row, rows_of, text_of
 from molsleuth.training.recipe import BaseRecipe
 
 Say = Callable[[str], None]
+T = TypeVar("T")
 
 
 class Splits:
+    """Every example of every model passes through `read` or `allows`."""
+
     def __init__(self, recipe: BaseRecipe, folder: Path) -> None:
-        listed = recipe.held_out
-        self.barred = set((folder / listed).read_text().split()) if listed else None
+        self.folder = folder
+        self.barred = _listed(folder / recipe.held_out) if recipe.held_out else None
+        self.unseen: set[str] = set()
+        """The skeletons that any row read so far keeps out of training."""
         self.skipped: Counter[str] = Counter()
         """How many rows were left out, by reason."""
 
-    def is_held_out(self, skeleton: str) -> bool:
+    def _benchmark_split(self, skeleton: str) -> str:
         if self.barred is None:
-            return False
-        return skeleton in self.barred or zlib.crc32(skeleton.encode()) % 10 < 2
+            return "train"
+        digit = zlib.crc32(skeleton.encode()) % 10
+        return (
+            "test" if digit < 2 or skeleton in self.barred else "valid" if digit == 2 else "train"
+        )
 
-    def of(self, skeleton: str, stated: str | None) -> str:
-        """Either "train" or "valid": as the row states, or else by its skeleton."""
-        split = stated or ("train" if zlib.crc32(skeleton.encode()) % 7 else "valid")
-        if split not in ("train", "valid") or self.is_held_out(skeleton):
-            raise InputError("held out")
-        return split
+    def allows(self, skeleton: str) -> bool:
+        """Whether a spectrum of this molecule may be fitted on, be it measured or computed."""
+        return skeleton not in self.unseen and self._benchmark_split(skeleton) == "train"
 
-    @contextmanager
-    def leaving_out(self) -> Iterator[None]:
-        """Count a row that raises an InputError, and go on."""
-        try:
-            yield
-        except InputError as error:
-            self.skipped[re.sub("^'.*' is", "", str(error)).strip()] += 1
+    def rows(self, paths: Iterable[Path]) -> Iterator[Row]:
+        return (row for path in paths for row in rows_of(self.folder / path, self.skipped))
+
+    def read(
+        self, paths: Iterable[Path], example_of: Callable[[Case], T], choose_valid: bool = True
+    ) -> tuple[list[T], list[T]]:
+        """Examples to train on and to check with.
+
+        With `choose_valid`, a seventh of the molecules whose rows state no split are for checking.
+        """
+
+        def placed(case: Case) -> tuple[str, str, T]:
+            drawn = choose_valid and zlib.crc32(case.skeleton.encode()) % 7 == 0
+            split = case.row.get("split") or ("valid" if drawn else "train")
+            if split != "train":
+                self.unseen.add(case.skeleton)
+            if self._benchmark_split(case.skeleton) == "test":
+                raise InputError("held out")
+            if split not in ("train", "valid"):
+                raise InputError(f"the split is {split!r}, not train or valid")
+            return split, case.skeleton, example_of(case)
+
+        training, valid = [], []
+        # Only when all rows are read is it known which molecules are kept out.
+        for split, skeleton, example in list(usable(self.rows(paths), placed, self.skipped)):
+            if split == "valid":
+                valid.append(example)
+            elif self.allows(skeleton):
+                training.append(example)
+            else:
+                self.skipped["the molecule is kept for validation or testing"] += 1
+        return training, valid
 
     def announce(self, training: int, validation: int, say: Say) -> None:
         """Say what there is to train on; refuse if it is nothing."""
         if not training or not validation:
-            raise InputError(
+            raise nothing_left(
                 f"{training} rows are left to train on and {validation} to check with, and both "
-                f"are needed (left out: {dict(self.skipped)}); give more molecules"
+                "are needed; give more molecules, or a column split with train and valid",
+                self.skipped,
             )
         say(f"{training:,} rows to train on, {validation:,} to check with")
-        for reason, count in (+self.skipped).items():
-            say(f"{count:,} rows left out: {reason}")
+        for line in reasons_in(self.skipped):
+            say(line)
+
+
+def _listed(path: Path) -> set[str]:
+    """Skeletons, alone or as the start of InChIKeys."""
+    text = text_of(path) if path.stat().st_size else ""
+    if not (found := set(re.findall(r"\b[A-Z]{14}\b", text))) and text:
+        raise InputError(f"{path.name} names no molecule to hold out; list their InChIKeys")
+    return found

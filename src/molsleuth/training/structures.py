@@ -1,62 +1,68 @@
 """Files of bare structures, whose spectra are predicted once and then kept in the cache."""
 
 import hashlib
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from molsleuth.chem.graph import Graphs, graphs_of, join
+from molsleuth.chem.graph import Graphs, graphs_of, starts_of
 from molsleuth.chem.structure import parse_structure, require_organic, skeleton_of
-from molsleuth.cluster import spread
+from molsleuth.cluster import batches, spread
 from molsleuth.errors import InputError
 from molsleuth.files import cache_folder, replacing
-from molsleuth.library.sources import SourceRow, read_source
+from molsleuth.library.sources import read_source
+from molsleuth.training.splits import Splits
 
-Predict = Callable[[Graphs], list[np.ndarray]]
-"""Gives arrays that can be joined along their first axis. It travels to other processes."""
+T = TypeVar("T")
 _CHUNK = 4096
 
 
-def predicted_for(
-    path: Path, predict: Predict, predictor: str
-) -> tuple[np.ndarray, Graphs, list[np.ndarray]]:
-    """The usable structures' skeletons, graphs and predictions. `predictor` names `predict`."""
+def allowed_structures(
+    path: Path, splits: Splits, geometry: bool = False
+) -> tuple[np.ndarray, Graphs]:
+    """The skeletons and graphs of those that may be fitted on. Read the measured data first."""
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, partial(hashlib.sha256, predictor.encode()))
-    cached = cache_folder() / "training" / f"{digest.hexdigest()[:24]}.npz"
-    if not cached.exists():
-        parts = list(spread(partial(_predict_chunk, predict), _chunks(path)))
-        if not parts:
-            raise InputError(f"{path.name} holds no structures")
-        skeletons, graphs, arrays = zip(*parts, strict=True)
-        joined = map(np.concatenate, zip(*arrays, strict=True))
-        with replacing(cached) as out:
-            np.savez(out, np.concatenate(skeletons), *join(graphs), *joined)
-    with np.load(cached) as stored:
-        keys, *rest = stored.values()
-    return keys, Graphs(*rest[:4]), rest[4:]
+        name = f"structures {geometry} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+    texts = batches((row.structure for row in read_source(path)), _CHUNK)
+    arrays = _cached([name.encode()], partial(_parsed, geometry), texts)
+    if not arrays or not len(arrays[0]):
+        raise InputError(f"{path.name} holds no organic structure; give one SMILES a line")
+    skeletons, atoms, neighbours, orders, sizes = arrays
+    allowed = np.flatnonzero(list(map(splits.allows, skeletons.tolist())))
+    return skeletons[allowed], Graphs(atoms, neighbours, orders, starts_of(sizes)).take(allowed)
 
 
-def _chunks(path: Path) -> Iterator[list[SourceRow]]:
-    rows = read_source(path)
-    while chunk := list(islice(rows, _CHUNK)):
-        yield chunk
+def predicted_for(
+    graphs: Graphs, predict: Callable[[Graphs], list[np.ndarray]], predictor: str
+) -> list[np.ndarray]:
+    """`predict` gives arrays that join along their first axis, and `predictor` names it."""
+    chunks = np.split(np.arange(graphs.size), range(_CHUNK, graphs.size, _CHUNK))
+    key = [predictor.encode(), *(array.tobytes() for array in graphs)]
+    return _cached(key, predict, map(graphs.take, chunks))
 
 
-def _predict_chunk(
-    predict: Predict, rows: list[SourceRow]
-) -> tuple[np.ndarray, Graphs, list[np.ndarray]]:
+def _cached(
+    key: list[bytes], work: Callable[[T], list[np.ndarray]], chunks: Iterable[T]
+) -> list[np.ndarray]:
+    path = cache_folder() / "training" / f"{hashlib.sha256(b''.join(key)).hexdigest()[:24]}.npz"
+    if not path.exists():
+        arrays = list(map(np.concatenate, zip(*spread(work, chunks), strict=True)))
+        with replacing(path) as file:
+            np.savez(file, *arrays)
+    with np.load(path) as stored:
+        return list(stored.values())
+
+
+def _parsed(geometry: bool, texts: list[str]) -> list[np.ndarray]:
     skeletons, mols = [], []
-    for row in rows:
-        try:
-            mol = require_organic(parse_structure(row.structure))
-            skeletons.append(row.name if re.fullmatch("[A-Z]{14}", row.name) else skeleton_of(mol))
-        except InputError:
-            continue
-        mols.append(mol)
-    graphs = graphs_of(mols)
-    return np.array(skeletons, "U14"), graphs, predict(graphs)
+    for text in texts:
+        with suppress(InputError):
+            mol = require_organic(parse_structure(text))
+            skeletons.append(skeleton_of(mol))
+            mols.append(mol)
+    *arrays, starts = graphs_of(mols, geometry)
+    return [np.array(skeletons, "U14"), *arrays, np.diff(starts)]

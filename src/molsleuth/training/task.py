@@ -10,7 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from molsleuth.errors import InputError
+from molsleuth.training.muon import SingleMuon
 from molsleuth.training.recipe import BaseRecipe
+
+DIVERGED = "the training diverged; lower the recipe's learning_rate"
 
 
 class Task(lightning.LightningModule):
@@ -56,7 +60,7 @@ class Task(lightning.LightningModule):
         return figures
 
     def train_dataloader(self) -> Any:
-        trainer, seed = self.trainer, self.common.seed % 2**32
+        trainer, seed = self.trainer, self.common.seed
         batches = self.plan(np.random.default_rng([seed, self.current_epoch]))
         # Every device must take as many steps as the others, or they wait for it for ever.
         self._steps = math.ceil(len(batches) / trainer.world_size)
@@ -67,7 +71,9 @@ class Task(lightning.LightningModule):
 
     def training_step(self, chosen: np.ndarray, index: int) -> None:
         rate = self.common.learning_rate * self.rate(self.current_epoch * self._steps + index)
-        self.manual_backward(self.loss(chosen, self._rng))
+        if not (loss := self.loss(chosen, self._rng)).isfinite():
+            raise InputError(DIVERGED)
+        self.manual_backward(loss)
         nn.utils.clip_grad_norm_(self.parameters(), 5.0)
         optimizers = self.optimizers()
         for optimizer in optimizers if isinstance(optimizers, list) else [optimizers]:
@@ -87,8 +93,9 @@ class Task(lightning.LightningModule):
         decay = self.common.weight_decay
         if not inner:
             return [torch.optim.AdamW(rest, weight_decay=decay, fused=True)]
+        muon = SingleMuon if self.common.precision == "32-true" else torch.optim.Muon
         return [
-            torch.optim.Muon(inner, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
+            muon(inner, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(rest, weight_decay=decay / 5, betas=(0.9, 0.98), fused=True),
         ]
 

@@ -9,13 +9,14 @@ from molsleuth.training.recipe import BaseRecipe, Dropout
 
 
 class Recipe(BaseRecipe):
+    SHAPE = ("width",)
+
     model: Literal["groups"]
     structures: dict[Path, PositiveInt] = Field(default_factory=dict)
     """Files of structures, and for how many of each the IR predictor makes spectra."""
     most_heavy_atoms: PositiveInt = 26
     predicted_per_measured: Annotated[float, Field(ge=0, le=100)] = 3
     """An epoch has every measured spectrum, and so many times as many predicted ones."""
-    start_from: Literal["bundled", "scratch"] | Path = "bundled"
     width: PositiveInt = 192
     dropout: Dropout = 0.1
     batch_size: PositiveInt = 256

@@ -10,8 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from molsleuth.chem.groups import GROUP_NAMES
 from molsleuth.evaluation.groups import figures_of
-from molsleuth.models.network import BUNDLED
-from molsleuth.training.export import export, load_weights
+from molsleuth.training.export import export
 from molsleuth.training.groups.augment import augmented
 from molsleuth.training.groups.examples import Examples, load_examples
 from molsleuth.training.groups.network import GroupNetwork
@@ -23,12 +22,7 @@ _TEMPERATURES = (1.0, 1.1, 1.2, 1.3, 1.4, 1.6, 1.8, 2.0)
 
 
 def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
-    task = GroupTask(recipe, *load_examples(recipe, folder, say))
-    if (start := recipe.start_from) != "scratch":
-        load_weights(
-            task.network, BUNDLED / "groups.onnx" if start == "bundled" else folder / start
-        )
-    return task
+    return GroupTask(recipe, *load_examples(recipe, folder, say))
 
 
 class GroupTask(Task):
@@ -92,5 +86,5 @@ class GroupTask(Task):
 
     def save(self, folder: Path) -> Path:
         inputs = {"spectra": self.examples.spectra[[0, 0]].astype(np.float32)}
-        about = {"width": self.recipe.width, "groups": GROUP_NAMES, "temperature": self.soften()}
+        about = self.recipe.shape() | {"groups": GROUP_NAMES, "temperature": self.soften()}
         return export(self.network, inputs, folder / "groups.onnx", about, bits=8)

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from molsleuth.chem.graph import ELEMENT, HYDROGENS
+from molsleuth.evaluation.labelled import peaks_of
 from molsleuth.score.assignment import assign
 
 C, LOW_H, HIGH_H, ATOM, ATTACHED = range(5)
@@ -22,9 +23,9 @@ def targets_of(row: Mapping[str, Any]) -> np.ndarray:
     """
     targets = []
     protons = defaultdict(list)
-    carbons = [p if isinstance(p, Mapping) else {"shift": p} for p in row.get("c13") or ()]
+    carbons = peaks_of(row, "c13")
     sites = {peak.get("site") for peak in carbons} - {None}
-    for peak in (p if isinstance(p, Mapping) else {"shift": p} for p in row.get("h1") or ()):
+    for peak in peaks_of(row, "h1"):
         if peak.get("atom") is not None:
             protons["atom", peak["atom"]].append(peak["shift"])
         elif peak.get("site") in sites:

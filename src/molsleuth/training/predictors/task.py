@@ -11,8 +11,7 @@ from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.models.inputs import Molecules
 from molsleuth.models.ir_grid import BINS
-from molsleuth.models.network import BUNDLED, Network
-from molsleuth.training.export import export, load_weights
+from molsleuth.training.export import export
 from molsleuth.training.predictors.batches import Batch, batch_of, filled
 from molsleuth.training.predictors.examples import Examples, load_examples
 from molsleuth.training.predictors.networks import IrNetwork, ShiftNetwork
@@ -24,13 +23,7 @@ from molsleuth.training.task import Task
 
 def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
     kind = ShiftTask if recipe.model == "shifts" else IrTask
-    task = kind(recipe, *load_examples(recipe, folder, say))
-    if recipe.start_from != "scratch":
-        bundled = BUNDLED / f"{recipe.model if recipe.start_from == 'bundled' else 'shifts'}.onnx"
-        path = folder / recipe.start_from if isinstance(recipe.start_from, Path) else bundled
-        same_kind = Network(path).about["model"] == recipe.model
-        load_weights(task.network, path, part="" if same_kind else "trunk.")
-    return task
+    return kind(recipe, *load_examples(recipe, folder, say))
 
 
 class PredictorTask(Task):
@@ -82,9 +75,8 @@ class PredictorTask(Task):
         recipe = self.recipe
         molecules = Molecules(graphs_of(map(parse_smiles, ["CC(C)CCO", "c1ccccc1O", "CC=O"])))
         inputs = molecules.shift_inputs() if recipe.model == "shifts" else molecules.ir_inputs()
-        about = {"width": recipe.width, "layers": recipe.layers}
         path = folder / f"{recipe.model}.onnx"
-        return export(self.network, inputs, path, about, {"members": (0, 1)})
+        return export(self.network, inputs, path, recipe.shape(), {"members": (0, 1)})
 
 
 class ShiftTask(PredictorTask):

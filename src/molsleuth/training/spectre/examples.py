@@ -8,18 +8,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from molsleuth.chem.formula import PERIODIC_TABLE
-from molsleuth.chem.graph import ELEMENT, HYDROGENS, Graphs, graphs_of, join, ragged_rows, starts_of
-from molsleuth.chem.structure import parse_smiles, require_organic, skeleton_of
+from molsleuth.chem.graph import ELEMENT, HYDROGENS, Graphs, join, starts_of
 from molsleuth.errors import InputError
-from molsleuth.evaluation.labelled import rows_of
-from molsleuth.evaluation.peak_lists import listed_peaks
+from molsleuth.evaluation.spectre import Listed
 from molsleuth.models.network import BUNDLED
 from molsleuth.models.predictors import load_predictors
 from molsleuth.models.sites import Sites
 from molsleuth.training.spectre.lists import SHOWN_IN, measured_signals, predicted_signals
-from molsleuth.training.spectre.recipe import Recipe
 from molsleuth.training.splits import Splits
-from molsleuth.training.structures import predicted_for
+from molsleuth.training.structures import allowed_structures, predicted_for
 
 UNKNOWN = -100
 """The label that PyTorch's cross-entropy passes over."""
@@ -30,12 +27,6 @@ class Examples(NamedTuple):
     graphs: Graphs
     signals: np.ndarray
     starts: np.ndarray
-
-    def take(self, chosen: np.ndarray) -> "Examples":
-        rows, starts = ragged_rows(self.starts, chosen)
-        return Examples(
-            self.skeletons[chosen], self.graphs.take(chosen), self.signals[rows], starts
-        )
 
     def peak_counts(self) -> np.ndarray:
         """[examples, 3]: how many signals each has in each technique."""
@@ -57,29 +48,17 @@ def joined(parts: list[Examples]) -> Examples:
     )
 
 
-def load_measured(recipe: Recipe, folder: Path, splits: Splits) -> dict[str, list[Examples]]:
-    """The examples of "train" and of "valid", one by one."""
-    kept: dict[str, list[Examples]] = {"train": [], "valid": []}
-    for row in (row for path in recipe.data for row in rows_of(folder / path, splits.skipped)):
-        with splits.leaving_out():
-            mol = require_organic(parse_smiles(str(row.get("smiles") or "")))
-            skeleton = row.get("skeleton") or skeleton_of(mol)
-            split = splits.of(skeleton, row.get("split"))
-            if not len(signals := measured_signals(listed_peaks(row))):
-                raise InputError("no NMR peaks")
-            one = np.array([skeleton]), graphs_of([mol]), signals, np.array([0, len(signals)])
-            kept[split].append(Examples(*one))
-    return kept
+def measured_example(one: Listed) -> Examples:
+    signals = measured_signals(one.peaks)
+    return Examples(np.array([one.skeleton]), one.graph, signals, np.array([0, len(signals)]))
 
 
-def load_predicted(path: Path, splits: Splits, checked: np.ndarray) -> Examples:
-    """Less the molecules that are held out, or that check the run."""
+def load_predicted(path: Path, splits: Splits) -> Examples:
+    skeletons, graphs = allowed_structures(path, splits)
     name = f"sites {load_predictors(BUNDLED).shifts.digest}"
-    skeletons, graphs, (rows, lengths) = predicted_for(path, _predict, name)
+    rows, lengths = predicted_for(graphs, _predict, name)
     starts = starts_of(lengths)
-    allowed = np.array([not splits.is_held_out(key) for key in skeletons.tolist()], bool)
-    examples = Examples(skeletons, graphs, predicted_signals(Sites(rows, starts)), starts)
-    return examples.take(np.flatnonzero(allowed & ~np.isin(skeletons, checked)))
+    return Examples(skeletons, graphs, predicted_signals(Sites(rows, starts)), starts)
 
 
 def _predict(graphs: Graphs) -> list[np.ndarray]:

@@ -13,16 +13,19 @@ from pydantic import (
 )
 
 from molsleuth.models.fingerprints import Scheme
-from molsleuth.training.recipe import BaseRecipe, Dropout, Share
+from molsleuth.training.recipe import BaseRecipe, Dropout, Paths, Share
 
 Input = Literal["hsqc", "c13", "hsqc+c13", "h1", "hsqc+h1", "c13+h1", "hsqc+c13+h1"]
 
 
 class Recipe(BaseRecipe):
+    SHAPE = (
+        *("fingerprint", "radius", "bits", "width", "layers", "heads", "feed_forward", "norm"),
+        *("c_wavelengths_ppm", "h_wavelengths_ppm", "embedding", "delimiters", "head_width"),
+    )
+
     model: Literal["spectre"]
-    start_from: Literal["bundled", "scratch"] | Path = "bundled"
-    """A model that is carried on keeps its fingerprint and its classes."""
-    predicted: list[Path] = []  # noqa: RUF012
+    predicted: Paths = []  # noqa: RUF012
     """Files of structures, whose peak lists the shift predictor simulates."""
     predicted_per_epoch: PositiveInt | None = None
     measured_repeats: NonNegativeInt = 1

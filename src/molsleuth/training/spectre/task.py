@@ -10,11 +10,12 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
 
 from molsleuth.chem.graph import ragged_rows
-from molsleuth.evaluation.retrieval import retrieval_figures
+from molsleuth.cluster import batches
+from molsleuth.errors import InputError
+from molsleuth.evaluation.spectre import Listed, figures_by_input, listed_of
 from molsleuth.models.fingerprints import Fingerprint
-from molsleuth.models.network import BUNDLED, Network
-from molsleuth.models.spectre import COMBINATIONS, COSINE_PER_NAT, MASS, Spectre
-from molsleuth.training.export import export, load_weights
+from molsleuth.models.spectre import COMBINATIONS, COSINE_PER_NAT, Spectre
+from molsleuth.training.export import export
 from molsleuth.training.layers import MUON_MATRICES
 from molsleuth.training.spectre import lists
 from molsleuth.training.spectre.dropout import draw_masks
@@ -22,13 +23,14 @@ from molsleuth.training.spectre.examples import (
     UNKNOWN,
     Examples,
     joined,
-    load_measured,
     load_predicted,
+    measured_example,
     read_classes,
 )
 from molsleuth.training.spectre.network import SpectralTransformer
 from molsleuth.training.spectre.recipe import Recipe
 from molsleuth.training.splits import Say, Splits
+from molsleuth.training.start import starting_networks
 from molsleuth.training.task import Task, by_length
 
 _RIVALS = 512
@@ -39,24 +41,14 @@ _CHECKED = 400
 
 def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
     splits = Splits(recipe, folder)
-    measured = load_measured(recipe, folder, splits)
-    checked = np.array([example.skeletons[0] for example in measured["valid"]])
-    predicted = [load_predicted(folder / path, splits, checked) for path in recipe.predicted]
-    training = measured["train"] if recipe.measured_repeats else []
-    splits.announce(len(training) + sum(len(p.skeletons) for p in predicted), len(checked), say)
-    examples = joined(training + predicted)
     classes = read_classes(recipe.natural_products and folder / recipe.natural_products)
-    start = None
-    if recipe.start_from == "scratch":
-        about = _fitted(recipe, examples, classes)
-    else:
-        bundled = recipe.start_from == "bundled"
-        start = BUNDLED / "spectre.onnx" if bundled else folder / recipe.start_from
-        about = Network(start).about
-    task = SpectreTask(recipe, about, examples, len(training), joined(measured["valid"]), classes)
-    if start:
-        load_weights(task.network, start)
-    return task
+    measured, valid = splits.read(recipe.data, listed_of)
+    predicted = [load_predicted(folder / path, splits) for path in recipe.predicted]
+    training = list(map(measured_example, measured)) if recipe.measured_repeats else []
+    splits.announce(len(training) + sum(len(p.skeletons) for p in predicted), len(valid), say)
+    examples, start = joined(training + predicted), starting_networks(recipe, folder)
+    about = start[0].about if start else _fitted(recipe, examples, classes)
+    return SpectreTask(recipe, recipe.shape() | about, examples, len(training), valid, classes)
 
 
 def _fitted(recipe: Recipe, examples: Examples, classes: dict[str, tuple]) -> dict[str, Any]:
@@ -85,21 +77,18 @@ class SpectreTask(Task):
         about: dict[str, Any],
         examples: Examples,
         measured: int,
-        valid: Examples,
+        valid: list[Listed],
         classes: dict[str, tuple],
     ) -> None:
         """The first `measured` examples are measured, and the rest predicted."""
         super().__init__(recipe)
         self.recipe, self.about, self.examples, self.measured = recipe, about, examples, measured
-        fingerprint = Spectre.fingerprint_in(about)
-        self.size, self.bits = len(fingerprint.positions), fingerprint(examples.graphs)
+        self.valid, self.fingerprint = valid, Spectre.fingerprint_in(about)
+        self.size, self.bits = len(self.fingerprint.positions), self.fingerprint(examples.graphs)
         self.masses, self.peak_counts = examples.masses(), examples.peak_counts()
         names = ["+".join(own) for own in COMBINATIONS]
         shares = {str(k): v for k, v in (recipe.inputs or {}).items()} or dict.fromkeys(names, 1.0)
         self.wanted = np.array([shares.get(name, 0.0) for name in names])
-        self.valid = valid
-        _, firsts, self.answers = np.unique(valid.skeletons, True, True)
-        self.pool = fingerprint(valid.graphs.take(firsts))
         self.labels = _labels(examples, classes, about) if classes else None
         self.sections = [1, len(about["pathways"]), len(about["superclasses"])]
         self.network = SpectralTransformer(recipe, self.size, sum(self.sections))
@@ -120,6 +109,8 @@ class SpectreTask(Task):
         counts = self.peak_counts[drawn]
         masks = draw_masks((counts > 0) @ (1 << np.arange(3)), self.wanted, rng)
         lengths = (counts * (masks[:, None] >> np.arange(3) & 1)) @ [1.3, 1, 1.1]
+        if not masks.any():
+            raise InputError("no row has the spectra that `inputs` asks for; leave that key out")
         rows = np.column_stack([drawn, masks])[masks > 0]
         return by_length(rows, lengths[masks > 0], self.recipe.batch_size, rng)
 
@@ -150,25 +141,13 @@ class SpectreTask(Task):
 
     def measure(self) -> dict[str, float]:
         """Rank-1 among the validation molecules, with the mass."""
-        figures, has, masses = {}, self.valid.peak_counts() > 0, self.valid.masses().round()
-        for mask in (np.flatnonzero(self.wanted) + 1).tolist():
-            able = np.flatnonzero((has @ (1 << np.arange(3))) & mask == mask)
-            if len(able := able[:: len(able) // _CHECKED + 1]):
-                tokens = [self._as_listed(k, mask, masses[k]) for k in able.tolist()]
-                ranked = retrieval_figures(self._predict(tokens), self.answers[able], self.pool)
-                figures["+".join(COMBINATIONS[mask - 1])] = ranked["rank-1"]
+        inputs = [names for names, share in zip(COMBINATIONS, self.wanted, strict=True) if share]
+        ranked = figures_by_input(self.valid, self.fingerprint, self._predict, inputs, _CHECKED)
+        figures = {own["set"]: own["rank-1"] for own in ranked}
         return {"rank-1": float(np.mean(list(figures.values()) or [0]))} | figures
 
-    def _as_listed(self, number: int, mask: int, mass: float) -> Tensor:
-        signals = self.valid.signals[slice(*self.valid.starts[number : number + 2])]
-        own = signals[signals[:, lists.SHOWN_IN].astype(int) & mask > 0]
-        peaks = np.c_[
-            np.log2(own[:, lists.SHOWN_IN]) + 1, own[:, [lists.C, lists.LOW_H, lists.SIGN]]
-        ]
-        return self.tensor(np.vstack([peaks, [MASS, mass, 0, 0]]).astype(np.float32))
-
-    def _predict(self, tokens: list[Tensor]) -> np.ndarray:
-        parts = (tokens[start : start + 16] for start in range(0, len(tokens), 16))
+    def _predict(self, tokens: list[np.ndarray]) -> np.ndarray:
+        parts = batches(map(self.tensor, tokens), 16)
         padded = (torch.nn.utils.rnn.pad_sequence(part, batch_first=True) for part in parts)
         logits = torch.cat([self.network.forward(batch)[0] for batch in padded])
         return logits.float().sigmoid().cpu().numpy()

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from molsleuth.chem.structure import parse_smiles, skeleton_of
-from molsleuth.cluster import spread
+from molsleuth.cluster import batches, spread
 from molsleuth.errors import InputError
-from molsleuth.evaluation.labelled import Row, curve_of, rows_of
+from molsleuth.evaluation.cases import Case, usable
+from molsleuth.evaluation.labelled import Row, curve_of
 from molsleuth.simulate.layout import WAVENUMBERS_CM, up_to_one
 from molsleuth.simulate.run import simulate_batch
 from molsleuth.simulate.spectrum import CONFORMERS
@@ -39,27 +39,22 @@ def measured_of(row: Row, phase: str) -> np.ndarray:
 def load_pairs(recipe: Recipe, folder: Path, say: Say) -> tuple[Pairs, Pairs]:
     """One pair a skeleton, split 80 to 20. A table's own `valid` rows are in neither part."""
     splits = Splits(recipe, folder)
+
+    def example(case: Case) -> tuple[str, str, np.ndarray]:
+        return case.skeleton, case.row["smiles"], measured_of(case.row, recipe.phase)
+
+    examples, reserved = splits.read(recipe.data, example, choose_valid=False)
+    splits.skipped["kept for validation"] += len(reserved)
     measured: dict[str, tuple[str, np.ndarray]] = {}
-    for row in (row for path in recipe.data for row in rows_of(folder / path, splits.skipped)):
-        with splits.leaving_out():
-            spectrum, skeleton = measured_of(row, recipe.phase), _skeleton(row)
-            if splits.of(skeleton, row.get("split") or "train") == "valid":
-                raise InputError("kept for validation")
-            measured.setdefault(skeleton, (row["smiles"], spectrum))
-    order = np.random.default_rng(recipe.seed % 2**32).permutation(list(measured)).tolist()
-    simulated: dict[str, Row] = {}
-    for row in (row for path in recipe.simulated for row in rows_of(folder / path, splits.skipped)):
-        with splits.leaving_out():
-            if row.get("ir_spectra") is None or not curve_of(row):
-                raise InputError("no simulated spectrum")
-            if (skeleton := _skeleton(row)) in measured:
-                simulated[skeleton] = row
+    for skeleton, smiles, spectrum in examples:
+        measured.setdefault(skeleton, (smiles, spectrum))
+    order = np.random.default_rng(recipe.seed).permutation(list(measured)).tolist()
+    found = usable(splits.rows(recipe.simulated), _simulated, splits.skipped)
+    simulated = {case.skeleton: case.row for case in found if case.skeleton in measured}
     if not recipe.simulated:
         say(f"Simulating {min(len(order), recipe.pairs):,} molecules")
         skeletons = {measured[skeleton][0]: skeleton for skeleton in order}
-        smiles = list(skeletons)
-        batches = (smiles[start : start + 32] for start in range(0, len(smiles), 32))
-        for rows, failed in spread(partial(simulate_batch, CONFORMERS), batches):
+        for rows, failed in spread(partial(simulate_batch, CONFORMERS), batches(skeletons, 32)):
             simulated |= {skeletons[row["smiles"]]: row for row in rows}
             splits.skipped.update(failed.values())
             if len(simulated) >= recipe.pairs:
@@ -79,5 +74,7 @@ def load_pairs(recipe: Recipe, folder: Path, say: Say) -> tuple[Pairs, Pairs]:
     return training, valid
 
 
-def _skeleton(row: Row) -> str:
-    return row.get("skeleton") or skeleton_of(parse_smiles(str(row.get("smiles") or "")))
+def _simulated(case: Case) -> Case:
+    if case.row.get("ir_spectra") is None or not curve_of(case.row):
+        raise InputError("no simulated spectrum")
+    return case

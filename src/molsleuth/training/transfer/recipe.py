@@ -6,14 +6,17 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from molsleuth.evidence import Phase
-from molsleuth.training.recipe import BaseRecipe
+from molsleuth.training.recipe import BaseRecipe, Paths
 
 Activation = Literal["sigmoid", "exp", "conv"]
 
 
 class Recipe(BaseRecipe):
+    SHAPE = ("layers", "bottleneck", "activation")
+
     model: Literal["transfer"]
-    simulated: list[Path] = Field(default_factory=list)
+    start_from: Literal["bundled", "bundled shifts", "scratch"] | Path = "scratch"
+    simulated: Paths = Field(default_factory=list)
     """Simulated spectra to pair the measured ones with; without any, they are simulated now."""
     phase: Phase = "gas"
     pairs: Annotated[int, Field(ge=5)] = 2000

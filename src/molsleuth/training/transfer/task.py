@@ -53,5 +53,5 @@ class TransferTask(Task):
 
     def save(self, folder: Path) -> Path:
         inputs = {name: array[:2] for name, array in self.pairs.inputs.items()}
-        about = self.recipe.model_dump(include={"layers", "bottleneck", "activation", "phase"})
+        about = self.recipe.shape() | {"phase": self.recipe.phase}
         return export(self.network, inputs, folder / "transfer.onnx", about)

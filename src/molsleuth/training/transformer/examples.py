@@ -1,6 +1,5 @@
 """What the IR transformer learns from: measured, simulated and predicted spectra."""
 
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,15 +8,15 @@ import numpy as np
 from rdkit import Chem
 
 from molsleuth.chem.graph import Graphs, graphs_of, join
-from molsleuth.chem.structure import parse_smiles, skeleton_of
-from molsleuth.errors import InputError
-from molsleuth.evaluation.labelled import curve_of, ir_of, rows_of
+from molsleuth.chem.structure import parse_smiles
+from molsleuth.evaluation.cases import Case
+from molsleuth.evaluation.labelled import required_ir
 from molsleuth.models.ir_grid import CENTRES_CM, FLOOR, MEDIA
 from molsleuth.models.ir_tokens import WAVENUMBERS, Grid, medium_of, spectrum_on
 from molsleuth.models.network import BUNDLED
 from molsleuth.models.predictors import load_predictors
 from molsleuth.training.splits import Splits
-from molsleuth.training.structures import predicted_for
+from molsleuth.training.structures import allowed_structures, predicted_for
 from molsleuth.training.transformer.recipe import Recipe
 from molsleuth.writing.spell import spell
 
@@ -27,60 +26,49 @@ class Examples(NamedTuple):
     spectra: np.ndarray
     """uint8 [examples, points] on the recipe's grid: 255 at the top, and 0 where not measured."""
     media: np.ndarray
-    is_valid: np.ndarray
     graphs: Graphs
     """With the atoms in the order of the canonical SMILES."""
 
     def take(self, chosen: np.ndarray) -> "Examples":
         rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        skeletons, spectra, media, is_valid = (array[rows] for array in self[:4])
-        return Examples(skeletons, spectra, media, is_valid, self.graphs.take(rows))
+        skeletons, spectra, media = (array[rows] for array in self[:3])
+        return Examples(skeletons, spectra, media, self.graphs.take(rows))
 
 
 def joined(parts: list[Examples]) -> Examples:
     *arrays, graphs = zip(*parts, strict=True)
-    skeletons, spectra, media, is_valid = map(np.concatenate, arrays)
-    return Examples(skeletons, spectra, media, is_valid, join(graphs))
+    skeletons, spectra, media = map(np.concatenate, arrays)
+    return Examples(skeletons, spectra, media, join(graphs))
 
 
-def load_examples(recipe: Recipe, folder: Path, splits: Splits) -> tuple[Examples, Examples]:
-    """The measured examples, and the computed ones."""
-    measured = _read([folder / path for path in recipe.data], recipe.grid, splits)
-    computed = [_read([folder / path for path in recipe.simulated], recipe.grid, splits)]
-    computed += [_predicted(folder / path, recipe, folder, splits) for path in recipe.predicted]
-    return _writable(measured, recipe, splits), _writable(joined(computed), recipe, splits)
+def load_examples(recipe: Recipe, splits: Splits) -> list[Examples]:
+    """The measured, the computed and the validation examples."""
+    example = partial(_example, recipe.grid)
+    measured, valid = splits.read(recipe.data, example, choose_valid=recipe.folds == 1)
+    computed, _ = splits.read(recipe.simulated, example, choose_valid=False)
+    computed += [_predicted(path, recipe, splits) for path in recipe.predicted]
+    spectra = np.empty((0, len(WAVENUMBERS[recipe.grid])), np.uint8)
+    none = Examples(np.empty(0, "U14"), spectra, np.empty(0, np.int64), graphs_of([]))
+    return [_writable(joined([none, *own]), recipe, splits) for own in (measured, computed, valid)]
 
 
-def _read(paths: Iterable[Path], grid: Grid, splits: Splits) -> Examples:
-    skeletons, spectra, media, is_valid, graphs = [], [], [], [], [graphs_of([])]
-    for row in (row for path in paths for row in rows_of(path, splits.skipped)):
-        with splits.leaving_out():
-            mol = parse_smiles(str(row.get("smiles") or ""))
-            skeleton = row.get("skeleton") or skeleton_of(mol)
-            split = splits.of(skeleton, row.get("split"))
-            if not (ir := ir_of(row)) or not (curve := curve_of(row)):
-                raise InputError("no IR spectrum")
-            skeletons.append(skeleton)
-            spectra.append(_stored(spectrum_on(grid, curve.wavenumber, curve.absorbance)))
-            media.append(medium_of(ir[1]))
-            is_valid.append(split == "valid")
-            graphs.append(graphs_of([parse_smiles(Chem.MolToSmiles(mol, isomericSmiles=False))]))
+def _example(grid: Grid, case: Case) -> Examples:
+    curve, _, media = required_ir(case.row)
     return Examples(
-        np.array(skeletons, "U14"),
-        np.array(spectra, np.uint8).reshape(-1, len(WAVENUMBERS[grid])),
-        np.array(media, np.int64),
-        np.array(is_valid, bool),
-        join(graphs),
+        np.array([case.skeleton]),
+        _stored(spectrum_on(grid, curve.wavenumber, curve.absorbance))[None],
+        np.array([medium_of(media)]),
+        graphs_of([parse_smiles(Chem.MolToSmiles(case.mol, isomericSmiles=False))]),
     )
 
 
-def _predicted(path: Path, recipe: Recipe, folder: Path, splits: Splits) -> Examples:
-    models = BUNDLED if recipe.predictor == "bundled" else folder / recipe.predictor
+def _predicted(path: Path, recipe: Recipe, splits: Splits) -> Examples:
+    models = BUNDLED if recipe.predictor == "bundled" else splits.folder / recipe.predictor
     name = f"ir {load_predictors(models).ir.digest} {recipe.grid} {recipe.gas_share}"
+    skeletons, graphs = allowed_structures(splits.folder / path, splits)
     predict = partial(_predict, models, recipe.grid, recipe.gas_share)
-    skeletons, graphs, (spectra, media) = predicted_for(path, predict, name)
-    examples = Examples(skeletons, spectra, media, np.zeros(len(media), bool), graphs)
-    return examples.take(np.array([not splits.is_held_out(key) for key in skeletons.tolist()]))
+    spectra, media = predicted_for(graphs, predict, name)
+    return Examples(skeletons, spectra, media, graphs)
 
 
 def _predict(models: Path, grid: Grid, gas_share: float, graphs: Graphs) -> list[np.ndarray]:

@@ -8,36 +8,41 @@ from typing import Any
 
 import numpy as np
 
-from molsleuth.chem.structure import parse_smiles, skeleton_of
-from molsleuth.evaluation.labelled import Row, rows_of
+from molsleuth.evaluation.cases import nothing_left, usable
 from molsleuth.evaluation.transformer import figures_of, outcomes_of
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.training.run import begin, fit
 from molsleuth.training.splits import Say, Splits
-from molsleuth.training.transformer.examples import load_examples
+from molsleuth.training.transformer.examples import joined, load_examples
 from molsleuth.training.transformer.recipe import Recipe
 from molsleuth.training.transformer.task import TransformerTask
 
 
 def cross_validate(recipe: Recipe, folder: Path, output: Path, say: Say) -> list[dict[str, Any]]:
     """Train one model a fold, each in a folder of its own, and test it by beam search."""
-    say, splits = begin(recipe, say), Splits(recipe, folder)
-    measured, computed = load_examples(recipe, folder, splits)
+    recipe, say = begin(recipe, folder, output, say)
+    splits = Splits(recipe, folder)
+    measured, computed, valid = load_examples(recipe, splits)
+    measured = joined([measured, valid])
     if recipe.predicted or recipe.simulated or recipe.start_from != "scratch":
         say(
             "A fold's own molecules are kept out of its training, computed spectra included. If "
             "the starting weights or the maker of those spectra saw them, the figures are too high."
         )
     folds = np.array([_fold_of(key, recipe.folds) for key in measured.skeletons.tolist()])
+    if len(set(folds.tolist())) < recipe.folds:
+        few = f"{len(folds)} rows are too few for {recipe.folds} folds; give more, or fewer folds"
+        raise nothing_left(few, splits.skipped)
     figures = []
     for fold in range(recipe.folds):
-        task = TransformerTask(recipe, folder, measured._replace(is_valid=folds == fold), computed)
+        others, own = measured.take(folds != fold), measured.take(folds == fold)
+        task = TransformerTask(recipe, others, computed, own)
         splits.announce(len(task.lengths), len(task.valid.media), say)
-        if not (outcome := fit(task, output / f"fold{fold + 1}", say)):
+        if not (outcome := fit(task, folder, output / f"fold{fold + 1}", say)):
             continue
-        model, own = IrTransformer(outcome.model.parent), set(task.valid.skeletons.tolist())
-        rows = (row for path in recipe.data for row in rows_of(folder / path, Counter()))
-        tested = (row for row in rows if _skeleton_in(row, splits) in own)
+        model, keys = IrTransformer(outcome.model.parent), set(own.skeletons.tolist())
+        cases = usable(Splits(recipe, folder).rows(recipe.data), lambda case: case, Counter())
+        tested = (case.row for case in cases if case.skeleton in keys)
         figures.append(figures_of(outcomes_of(tested, model, Counter()))[0] | {"set": fold + 1})
     if not figures:
         sys.exit()
@@ -52,9 +57,3 @@ def cross_validate(recipe: Recipe, folder: Path, output: Path, say: Say) -> list
 def _fold_of(skeleton: str, folds: int) -> int:
     # The lowest digit of the checksum already decides what is held out.
     return zlib.crc32(skeleton.encode()) // 10 % folds
-
-
-def _skeleton_in(row: Row, splits: Splits) -> str | None:
-    with splits.leaving_out():
-        return row.get("skeleton") or skeleton_of(parse_smiles(str(row.get("smiles") or "")))
-    return None

@@ -3,15 +3,17 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from molsleuth.evidence import Frozen
 from molsleuth.models.ir_tokens import Grid
-from molsleuth.training.recipe import BaseRecipe, Dropout, Share
+from molsleuth.training.recipe import BaseRecipe, Dropout, Paths, Share
 
 
 class Augment(Frozen):
     """How examples are varied, anew each time that they are drawn."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
 
     shift_cm: NonNegativeFloat = 0
     """The whole spectrum moves by up to so much."""
@@ -28,12 +30,15 @@ class Augment(Frozen):
 
 
 class Recipe(BaseRecipe):
+    SHAPE = (
+        *("grid", "input", "patch", "patch_weights", "positions", "norm", "gated", "tally"),
+        *("width", "heads", "feed_forward", "encoder_layers", "decoder_layers"),
+    )
+
     model: Literal["transformer"]
-    start_from: Literal["bundled", "scratch"] | Path = "bundled"
-    """A path names the folder of an earlier run."""
-    simulated: list[Path] = []  # noqa: RUF012
+    simulated: Paths = []  # noqa: RUF012
     """Tables of simulated or pseudo-experimental spectra, which are only ever trained on."""
-    predicted: list[Path] = []  # noqa: RUF012
+    predicted: Paths = []  # noqa: RUF012
     """SMILES files, whose spectra the IR predictor makes."""
     predictor: Literal["bundled"] | Path = "bundled"
     """The folder of the `ir.onnx` that makes them."""
@@ -69,7 +74,9 @@ class Recipe(BaseRecipe):
     dropout: Dropout = 0.0
 
     @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
+    def _is_consistent(self) -> Self:
         if self.width % (2 * self.heads):
             raise ValueError("width must be an even multiple of heads")
+        if self.folds > 1 and self.patience:
+            raise ValueError("patience would pick each fold's epoch on its test; leave it out")
         return self

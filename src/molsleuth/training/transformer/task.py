@@ -9,9 +9,8 @@ from torch import Tensor
 
 from molsleuth.chem.graph import Graphs
 from molsleuth.models.ir_grid import MEDIA
-from molsleuth.models.ir_tokens import HALVES, WAVENUMBERS, formula_flags
-from molsleuth.models.network import BUNDLED
-from molsleuth.training.export import export, load_weights
+from molsleuth.models.ir_tokens import WAVENUMBERS, formula_flags
+from molsleuth.training.export import export
 from molsleuth.training.layers import MUON_MATRICES
 from molsleuth.training.splits import Say, Splits
 from molsleuth.training.task import Task, by_length
@@ -28,7 +27,7 @@ _UNTOLD_PHASE = 0.05
 
 def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
     splits = Splits(recipe, folder)
-    task = TransformerTask(recipe, folder, *load_examples(recipe, folder, splits))
+    task = TransformerTask(recipe, *load_examples(recipe, splits))
     splits.announce(len(task.lengths), len(task.valid.media), say)
     return task
 
@@ -36,18 +35,15 @@ def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
 class TransformerTask(Task):
     hidden = MUON_MATRICES
 
-    def __init__(self, recipe: Recipe, folder: Path, measured: Examples, computed: Examples):
+    def __init__(self, recipe: Recipe, measured: Examples, computed: Examples, valid: Examples):
         super().__init__(recipe)
-        self.recipe, self.valid = recipe, measured.take(measured.is_valid)
-        measured = measured.take(~measured.is_valid & (recipe.measured_repeats > 0))
+        self.recipe, self.valid = recipe, valid
+        measured = measured.take(np.full(len(measured.media), recipe.measured_repeats > 0))
         # A molecule that checks the run must not be seen with a computed spectrum either.
         computed = computed.take(~np.isin(computed.skeletons, self.valid.skeletons))
         self.examples, self.measured = joined([measured, computed]), len(measured.media)
         self.lengths = lengths_of(self.examples)
         self.network = IrTransformer(recipe)
-        if recipe.start_from != "scratch":
-            start = BUNDLED if recipe.start_from == "bundled" else folder / recipe.start_from
-            load_weights(self.network, *(start / f"transformer_{half}.onnx" for half in HALVES))
         if recipe.compile:
             for layer in (*self.network.encoder.layers, *self.network.decoder.layers):
                 layer.compile(dynamic=True)
@@ -108,7 +104,7 @@ class TransformerTask(Task):
         past = np.zeros((*memory.shape[:2], 7, recipe.heads, 5, memory.shape[5]), np.float32)
         write = {"tallies": np.zeros((7, 3, TALLY_SIZE), np.uint8), "memory": memory, "past": past}
         free = {"formula": (), "spectrum": (), "tallies": (0, 1), "memory": (), "past": (2, 4)}
-        about = {"grid": recipe.grid, "largest": recipe.largest}
+        about = recipe.shape() | {"largest": recipe.largest}
         export(Reader(whole), read, folder / "transformer_reader.onnx", about, free, 8)
         return export(Writer(whole), write, folder / "transformer_writer.onnx", about, free, 8)
 
