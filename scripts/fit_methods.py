@@ -13,25 +13,27 @@ import torch
 from fit_identify import queries
 from logit import fit_confidence, minimise, store, table_of
 from scipy.special import logit
-from valid_cases import bench_cases, evidence_of
+from valid_cases import bench_cases, evidence_of, table_cases
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
+from molsleuth.library.filters import Filters
 from molsleuth.library.installed import open_indexes
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.progress import in_threads
-from molsleuth.propose.allowed import allowed_rows
+from molsleuth.propose.allowed import allowed_in, allowed_rows
 from molsleuth.propose.beams import WIDTH
 from molsleuth.propose.fingerprint import FingerprintSearch
 from molsleuth.propose.places import graphs_at, values_at
-from molsleuth.propose.search import FINALISTS
+from molsleuth.propose.search import FINALISTS, search
 from molsleuth.propose.seeds import KnownIsomers
+from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.elucidate import WEIGHED
-from molsleuth.workflows.hints import signs_of_nature
+from molsleuth.workflows.hints import VOTERS, voted
 from molsleuth.workflows.isomers import written
 from molsleuth.workflows.ranking import by_fingerprint
 
@@ -75,24 +77,35 @@ def substructures(folder, *_):
     store("substructure", ("always", "logit"), weights)
 
 
-def natural(folder, *_):
-    """Classified natural products against what no database of them lists, at even odds."""
+def natural(folder, full, *_):
+    """Classified natural products against what no database of them lists, at even odds.
+
+    The answer is taken out of the library; and each case also counts with no library at all.
+    """
     table = pq.read_table(folder / "data" / "natural_products.parquet").to_pylist()
     labels, signs, kinds = {row["skeleton"]: row["np_pathway"] for row in table}, [], []
-    plan = [("np-c13", ["c13"], 1), ("np-hsqc", ["hsqc"], 1), ("nmr-all3", ["c13", "h1"], 4)]
-    plan += [
-        ("nmr-all3", ["hsqc"], 5),
-        ("journal-1d", ["c13"], 1),
-        ("journal-1d", ["c13", "h1"], 1),
-    ]
-    for name, use, step in plan:
-        for case in bench_cases(folder, name)[::step]:
-            is_natural = bool(labels.get(case["skeleton"]))
-            if is_natural or not (case["skeleton"] in labels or name.startswith("np-")):
-                for given in (None, "mw"):
-                    guide = FingerprintSearch(evidence_of(case, use, given), None)
-                    signs.append(signs_of_nature(guide.inferred.classes))
-                    kinds.append(is_natural)
+    indexes, small = open_indexes(full, load_predictors()), bench_cases(folder, "nmr-all3")
+    papers = table_cases(folder, "nmrsolver_lit", "nmrextractor_pmc")
+    plan = [(bench_cases(folder, f"np-{use}"), [use], True) for use in ("c13", "hsqc")]
+    plan += [(small[::8], ["c13", "h1"], False), (small[::9], ["hsqc"], False)]
+    plan += [(papers[::2], ["c13"], False), (papers[1::2], ["c13", "h1"], False)]
+    for cases, use, from_products in plan:
+        for case in cases:
+            is_natural = case["skeleton"] in labels
+            if not case[use[0]] or (from_products and not is_natural):
+                continue
+            scorer = Scorer(evidence := evidence_of(case, use), indexes[0].predictors)
+            found = search(scorer, indexes, allowed_in(indexes, evidence, Filters()))
+            scores = scorer.scores(found.tallies)
+            scores[np.array(found.values("skeleton")) == case["skeleton"]] = -np.inf
+            for given, count in ((None, VOTERS), ("mw", VOTERS), (None, 0)):
+                guide, best = (
+                    FingerprintSearch(evidence_of(case, use, given), None),
+                    np.argsort(-scores)[:count],
+                )
+                graphs = graphs_at(indexes, [found.places[k] for k in best])
+                signs.append(voted(guide, graphs, scores[best])[1])
+                kinds.append(is_natural)
     (names, table), kinds = table_of(signs), torch.tensor(kinds)
 
     def loss(weights):
@@ -102,7 +115,7 @@ def natural(folder, *_):
     store("natural", names, weights := minimise(loss, np.zeros(len(names))))
     for least in (0.1, 0.15, 0.2, 0.25, 0.35, 0.5):
         shown = (torch.sigmoid(table @ weights) > least).double()
-        print(f"from {least}: {shown[kinds].mean():.2f} natural, {shown[~kinds].mean():.2f} other")
+        print(f"from {least}: {shown[kinds].mean():.3f} natural, {shown[~kinds].mean():.3f} other")
 
 
 def transformer(folder, *_):

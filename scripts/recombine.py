@@ -114,5 +114,4 @@ for text in recombined(stems, branches):
             if smiles not in tried and (skeleton := skeleton_of(mol)) not in barred:
                 found.setdefault(skeleton, smiles)
         tried |= {text, smiles}
-# The skeleton follows as each molecule's name, which spares training from working it out again.
-output.write_text("".join(f"{smiles}\t{skeleton}\n" for skeleton, smiles in found.items()))
+output.write_text("".join(f"{smiles}\n" for smiles in found.values()))

@@ -69,12 +69,31 @@ def test_a_long_batch_gives_the_same_in_processes(
 
     (status, words, numbers), started = answers(), []
     monkeypatch.setattr(cluster, "_Processes", lambda: started.append(1) or processes())
-    for name in ("PROCESSES_FROM_S", "_TRIAL_S"):
+    for name in ("PROCESSES_FROM_S", "_TRIAL_S", "_PARCEL_S"):
         monkeypatch.setattr(cluster, name, 0)
     for module in (cluster, progress):
         monkeypatch.setattr(module, "CORES", 2)
     assert answers() == (status, words, pytest.approx(numbers, abs=0.011))
     assert started
+
+
+def test_a_report_is_written_though_the_output_is_cut_short(
+    run, small_library, tmp_path, monkeypatch
+):
+    def closed(_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("molsleuth.report.terminal.show", closed)
+    run(
+        "identify",
+        "--c13",
+        "58.3, 18.4",
+        "--library",
+        small_library,
+        "--report",
+        tmp_path / "a.sdf",
+    )
+    assert "ethanol" in (tmp_path / "a.sdf").read_text()
 
 
 def test_a_folder_of_samples_is_a_batch(run, small_library, spectra, tmp_path):

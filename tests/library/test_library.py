@@ -215,12 +215,32 @@ def test_a_mass_touches_only_its_own_shards(tmp_path, monkeypatch, spectra, requ
     assert (
         molsleuth.identify(spectra["menthol"], mw=156, library=path).candidates[0].name == "menthol"
     )
-    assert len(list((tmp_path / "cache").glob("*/*"))) == 1
+    assert len(list((tmp_path / "cache").glob("*/[!.]*"))) == 1
     assert molsleuth.identify(spectra["menthol"], library=path).candidates[0].name == "menthol"
-    assert len(list((tmp_path / "cache").glob("*/*"))) == 8
+    assert len(list((tmp_path / "cache").glob("*/[!.]*"))) == 8
 
 
 def test_a_molecule_in_two_libraries_is_one_candidate(small_library, tmp_path):
     second = built(tmp_path, "a.smi", SMI).path
     found = molsleuth.identify({"c13": [58.3, 18.4]}, library=[small_library, second]).candidates
     assert [candidate.name for candidate in found].count("ethanol") == 1
+
+
+def test_a_hit_has_what_every_library_says_of_it(small_library, tmp_path):
+    (source := tmp_path / "a.csv").write_text("smiles,name,organism\nOCC,alcohol,Saccharomyces\n")
+    both = [small_library, build_library([source], tmp_path / "a.lib").path]
+    given = {"c13": "58.3, 18.4", "formula": "C2H6O", "library": both}
+    results = [molsleuth.identify(**given), molsleuth.elucidate(**given)]
+    results += [molsleuth.verify(structure, **given) for structure in ("CCO", "ethanol", "alcohol")]
+    for entry in (result.candidates[0].entry for result in results):
+        assert {entry.name, *entry.synonyms} == {"ethanol", "alcohol"}
+        assert entry.organisms == ("Saccharomyces",)
+
+
+def test_a_build_overwrites_no_other_kind_of_file(tmp_path):
+    (source := tmp_path / "a.smi").write_text("CCO")
+    (table := tmp_path / "results.csv").write_text("precious")
+    with pytest.raises(InputError, match="is no library"):
+        build_library([source], table)
+    assert table.read_text() == "precious"
+    assert [build_library([source], tmp_path / "ours").is_new for _ in range(2)] == [True, False]

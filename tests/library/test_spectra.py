@@ -148,9 +148,11 @@ def test_one_diastereomer_does_not_hide_the_others(small_library, tmp_path, spec
 
 
 def test_a_table_gives_typed_peaks_and_names_files(tmp_path):
-    (tmp_path / "ether.txt").write_text("13C NMR (CDCl3) δ 77.48, 77.16, 76.84, 65.9, 15.2")
+    (tmp_path / "nmr").mkdir()
+    (tmp_path / "nmr" / "ether.txt").write_text("13C NMR (CDCl3) δ 77.48, 77.16, 76.84, 65.9, 15.2")
     (source := tmp_path / "a.csv").write_text(
-        'smiles,C,13C,file\nCCO,52.1,"58.3, 18.4",\nCCOCC,64.8,,ether.txt\nCCCCCC,83.6,gone.jdx,\n'
+        'smiles,C,13C,file\nCCO,52.1,"58.3, 18.4",\n'
+        "CCOCC,64.8,,nmr\\ether.txt\nCCCCCC,83.6,gone.jdx,\n"
     )
     built = build_library([source], tmp_path / "a.lib")
     stored = [entry.spectra for entry in open_libraries(built.path)[0].entries()]

@@ -11,15 +11,18 @@ from molsleuth.score.scorer import Scorer
 from molsleuth.score.screen import Screen, cells_of
 
 
-def test_a_peak_over_both_protons_of_a_ch2_is_paired_with_the_nearer():
+def test_the_offset_does_not_depend_on_which_proton_of_a_ch2_is_the_partner():
     rows = np.zeros((1, 10), np.int16)
-    rows[0, [site.C, site.LOW_H, site.HIGH_H]] = 3000, 4100, 4160
+    rows[0, [site.C, site.LOW_H, site.HIGH_H]] = 1500, 2100, 2160
     rows[0, [site.HYDROGENS, site.COUNT, site.IS_CARBON]] = 2, 1, 1
     signals = m.list_signals(rows, m.CROSS_PEAKS, 1)
-    for h in np.arange(4.081, 4.18, 0.002):
-        (nmr,) = Scorer(Evidence(hsqc=[{"c": 60, "h": h}]), load_predictors()).nmr
-        signal_of = m.match(nmr.peaks.versions[0], signals, nmr.pairing_weights, 1)[1]
-        assert signal_of.tolist() == [h > 4.13]
+    (nmr,) = Scorer(Evidence(hsqc=[{"c": 31, "h": 2.2}]), load_predictors()).nmr
+    one, other = (
+        m.match(nmr.peaks.versions[0], own, nmr.pairing_weights, m.PASSES)[3]
+        for own in (signals, signals[::-1].copy())
+    )
+    assert one == pytest.approx(other, abs=1e-6)
+    assert 0.04 < one[1] < 0.07
 
 
 @pytest.mark.parametrize("technique", ["c13", "h1", "hsqc"])

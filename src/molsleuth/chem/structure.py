@@ -21,6 +21,8 @@ def parse_smiles(smiles: str) -> Chem.Mol:
     """A molecule with heavy atoms only."""
     options = Chem.SmilesParserParams()
     options.removeHs, options.parseName = False, False
+    if not smiles.strip():
+        raise InputError("there is no SMILES; give one")
     if len(smiles) > 40 * MAX_HEAVY_ATOMS:
         raise InputError(
             f"the structure has over {MAX_HEAVY_ATOMS} heavy atoms, which is the limit"

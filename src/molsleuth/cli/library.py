@@ -2,12 +2,15 @@
 
 from itertools import product
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from molsleuth.cli import options as o
 from molsleuth.cli.console import say, showing_progress
+
+if TYPE_CHECKING:
+    from molsleuth.library.build import Built
 
 app = typer.Typer(help="Build and manage libraries of structures.", no_args_is_help=True)
 _LISTED = 10
@@ -96,25 +99,33 @@ def record(
     for note in evidence.notes:
         say(note)
     built = record_spectra(own_library(library), entry.smiles, evidence, name or entry.name)
-    print(f"{built.path}: {built.molecules:,} molecules, with {name or entry.name or entry.smiles}")
+    print(f"{_described(built)}, with {name or entry.name or entry.smiles}")
 # fmt: on
+
+
+def _described(built: "Built") -> str:
+    from molsleuth.report.wording import counted
+
+    return f"{built.path}{' (new)' * built.is_new}: {counted(built.molecules, 'molecule')}"
 
 
 def _build(sources: list[Path], output: Path, scheduler: str | None, extend: bool = False) -> None:
     from molsleuth.files import replacing
     from molsleuth.library.build import build_library
+    from molsleuth.report.wording import counted
 
     with showing_progress():
         built = build_library(sources, output, extend=extend, scheduler=scheduler)
-    origin = "after adding" if extend else "from"
-    print(f"{built.path}: {built.molecules:,} molecules {origin} {built.rows:,} rows")
+    print(
+        f"{_described(built)} {'after adding' if extend else 'from'} {counted(built.rows, 'row')}"
+    )
     faults = {
-        "could not be used": built.skipped,
-        "were used without their spectra": built.unread_spectra,
+        "not used": built.skipped,
+        "used without the spectra": built.unread_spectra,
     }
     lines = {what: [": ".join(fault) for fault in own] for what, own in faults.items() if own}
     for what, own in lines.items():
-        say("\n  ".join([f"{len(own):,} rows {what}:", *own[:_LISTED]]))
+        say("\n  ".join([f"{counted(len(own), 'row')} {what}:", *own[:_LISTED]]))
     if any(len(own) > _LISTED for own in lines.values()):
         with replacing(listing := output.with_name(f"{output.name}.skipped.txt")) as file:
             file.writelines(f"{line}\n".encode() for own in lines.values() for line in own)

@@ -137,12 +137,14 @@ def _run(answer: Callable[[Any], Any], given: dict[str, Any]) -> None:
         return
     with showing_progress():
         result = answer(read(*given["files"] or (), **facts))
-    _show([result], given["as_json"], given["csv"])
-    if report:
-        from molsleuth.report.export import save
+    try:
+        _show([result], given["as_json"], given["csv"])
+    finally:  # A reader of the output, such as `head`, may have stopped.
+        if report:
+            from molsleuth.report.export import save
 
-        save(result, report)
-        say(f"Wrote {report}")
+            save(result, report)
+            say(f"Wrote {report}")
 
 
 def _show(outcomes: Iterable[Any], as_json: bool, csv: bool = False) -> None:

@@ -33,6 +33,7 @@ class Built:
     rows: int
     skipped: Faults
     """The rows that could not be used."""
+    is_new: bool
     unread_spectra: Faults = ()
     """The rows that were used without their spectra."""
 
@@ -52,6 +53,11 @@ def build_library(
     paths, output = [Path(source) for source in sources], Path(output)
     if output.is_dir() or any(output.resolve() == path.resolve() for path in paths):
         raise InputError(f"{output} is a folder or a source; name a new file, such as mine.lib")
+    if output.suffix != ".lib" and output.is_file() and output.stat().st_size:
+        try:
+            Library(output)
+        except InputError:
+            raise InputError(f"{output} exists and is no library; name a new file") from None
     # Counting also finds a damaged source at once, and not after hours.
     total = sum(1 for path in paths for _ in read_source(path))
     unread: list[tuple[str, str]] = []
@@ -86,7 +92,8 @@ def _build(
     # Through a link, all who add to a shared library must lock and replace the same file.
     target = output.resolve()
     with locked(target), spilling(target) as spill:
-        old = Library(target).entries() if extend and target.exists() else ()
+        is_new = not target.exists()
+        old = Library(target).entries() if extend and not is_new else ()
         for chunk, digest, outcomes in spread(_standardise, _undone(rows, spill), scheduler):
             spill.keep(chunk, digest, outcomes)
             report("Reading structures", chunk * CHUNK + len(outcomes), total)
@@ -103,7 +110,7 @@ def _build(
     if not molecules:
         reason = "{}: {}".format(*skipped[0]) if skipped else "there are no rows"
         raise InputError(f"no structure could be used ({reason})")
-    return Built(output, molecules, total, skipped)
+    return Built(output, molecules, total, skipped, is_new)
 
 
 def _undone(rows: Iterable[SourceRow], spill: Spill) -> Iterator[_Chunk]:

@@ -52,17 +52,19 @@ class Index:
     def __init__(self, library: Library, predictors: Predictors) -> None:
         self.library, self.predictors = library, predictors
         self._open: dict[tuple[Kind, int], list[np.ndarray]] = {}
+        # A query asks for these of every shard.
+        self.sites, self.further_sites = cache(self._own_sites), cache(self._further_sites)
         self.cells = cache(self._cells)
 
     def arrays(self, kind: Wanted, shard: int) -> list[np.ndarray]:
         """What `require` made ready; read-only."""
         return self._open[self._kind(kind), shard]
 
-    def sites(self, shard: int) -> Sites:
+    def _own_sites(self, shard: int) -> Sites:
         rows, starts, *_ = self.arrays("nmr", shard)
         return Sites(rows, starts[: self.library.shard_size(shard) + 1])
 
-    def further_sites(self, shard: int) -> tuple[Sites, np.ndarray] | None:
+    def _further_sites(self, shard: int) -> tuple[Sites, np.ndarray] | None:
         """Where entries have several measured samples, the others, and the row of each."""
         rows, starts, *owners = self.arrays("nmr", shard)
         return (Sites(rows, starts[-len(owners[0]) - 1 :]), owners[0]) if owners else None
@@ -72,11 +74,6 @@ class Index:
 
     def ir_copies(self, shard: int) -> np.ndarray:
         return self.arrays("ir", shard)[0]
-
-    def graphs(self, shard: int, rows: np.ndarray | None = None) -> Graphs:
-        column = self.library.column(shard, "smiles")
-        texts = column.to_pylist() if rows is None else [column[row].as_py() for row in rows]
-        return graphs_of(map(parse_smiles, texts))
 
     def require(self, kind: Wanted, shards: Iterable[int], scheduler: str | None = None) -> None:
         """Make these shards ready, on this machine's cores or on a Dask cluster."""

@@ -30,11 +30,12 @@ def read_cells(cells: dict[str, str], folder: Path) -> Evidence:
     """Each cell is typed peaks, or names a file in the folder."""
     parts = [("the row", Contents(Evidence.from_query({"solvent": cells.get("solvent")}), ()))]
     if "file" in cells:
-        parts.append((cells["file"], read_path(folder / cells["file"])))
+        parts.append((cells["file"], read_path(_path(folder, cells["file"]))))
     for technique in get_args(Technique):
         if text := cells.get(technique):
-            is_file = os.path.exists(folder / text)  # noqa: PTH110 (Path's raises on a long text)
-            own = read_path(folder / text, technique) if is_file else read_text(text, technique)
+            path = _path(folder, text)
+            is_file = os.path.exists(path)  # noqa: PTH110 (Path's raises on a long text)
+            own = read_path(path, technique) if is_file else read_text(text, technique)
             if technique not in own.evidence.techniques:
                 raise InputError(f"{text[:40]!r} is neither a file nor {technique} peaks; check it")
             parts.append((technique, own))
@@ -42,3 +43,8 @@ def read_cells(cells: dict[str, str], folder: Path) -> Evidence:
     if evidence.ir and "phase" in cells:
         evidence = evidence.replace(ir=dict(evidence.ir) | {"phase": cells["phase"].lower()})
     return clean(evidence, ())
+
+
+def _path(folder: Path, cell: str) -> Path:
+    """The table may have been written on Windows."""
+    return folder / cell.replace("\\", "/")

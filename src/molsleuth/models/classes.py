@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from molsleuth.chem.graph import Graphs
-from molsleuth.models.fingerprints import Fingerprint
+from molsleuth.models.fingerprints import Fingerprint, Scheme
 from molsleuth.models.network import BUNDLED
 from molsleuth.models.odds import chance_of, shares_of
 
 CLASSES_FILE = BUNDLED / "classes.npz"
-SCHEME, RADIUS = "counted", 2
+SCHEME: Scheme = "counted"
+RADIUS = 2
 
 
 class Classes(NamedTuple):
@@ -34,7 +35,7 @@ class Classes(NamedTuple):
         return cls(float(chance_of(natural[0])), *chances)
 
     @classmethod
-    def mean(cls, votes: Sequence["Classes"], weights: Sequence[float]) -> "Classes":
+    def mean(cls, votes: Sequence["Classes"], weights: np.ndarray) -> "Classes":
         natural, *parts = zip(*votes, strict=True)
         means = (
             dict(zip(part[0], np.dot(weights, [list(one.values()) for one in part]), strict=True))

@@ -1,13 +1,17 @@
 """Where molecules lie in the libraries."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from molsleuth.chem.graph import Graphs, graphs_of, join, starts_of
+from molsleuth.chem.structure import parse_smiles
 from molsleuth.library.index import Index
+from molsleuth.library.lookup import completed
 from molsleuth.library.store import Entry
 
 Rows = dict[int, np.ndarray | None]
@@ -31,12 +35,13 @@ def lowest(
     costs = [costs_of(indexes[i], s)[slice(None) if rows is None else rows] for i, s, rows in parts]
     starts = starts_of(map(len, costs))
     passed = least(np.concatenate([np.zeros(0, np.float32), *costs]), count)
+    bounds = passed.searchsorted(starts).tolist()
     places = []
-    for position, part in zip(
-        passed.tolist(), starts.searchsorted(passed, "right") - 1, strict=True
+    for (i, shard, rows), start, first, last in zip(
+        parts, starts, bounds, bounds[1:], strict=False
     ):
-        (i, shard, rows), row = parts[part], position - int(starts[part])
-        places.append(Place(i, shard, row if rows is None else int(rows[row])))
+        own = passed[first:last] - start
+        places += [Place(i, shard, row) for row in (own if rows is None else rows[own]).tolist()]
     return places
 
 
@@ -47,13 +52,14 @@ def least(costs: np.ndarray, count: int) -> np.ndarray:
     return np.sort(np.argpartition(costs, count)[:count])
 
 
-def by_shard(places: Sequence[Place]) -> list[tuple[int, int, np.ndarray]]:
-    runs = groupby(places, key=lambda place: (place.library, place.shard))
-    return [(i, shard, np.array([place.row for place in run])) for (i, shard), run in runs]
+def by_shard(places: Sequence[Place]) -> list[tuple[int, int, list[int]]]:
+    runs = groupby(places, key=itemgetter(0, 1))
+    return [(i, shard, [place.row for place in run]) for (i, shard), run in runs]
 
 
 def entry_at(indexes: Sequence[Index], place: Place) -> Entry:
-    return indexes[place.library].library.entry(place.shard, place.row)
+    library = indexes[place.library].library
+    return completed(library.entry(place.shard, place.row), library, (i.library for i in indexes))
 
 
 def values_at(indexes: Sequence[Index], places: Sequence[Place], column: str) -> list:
@@ -61,5 +67,13 @@ def values_at(indexes: Sequence[Index], places: Sequence[Place], column: str) ->
 
 
 def graphs_at(indexes: Sequence[Index], places: Sequence[Place]) -> Graphs:
-    parts = [indexes[i].graphs(shard, rows) for i, shard, rows in by_shard(places)]
-    return join([graphs_of([]), *parts])
+    return graphs_from(values_at(indexes, places, "smiles"))
+
+
+def graphs_from(smiles: Sequence[str]) -> Graphs:
+    return join([graphs_of([]), *map(_graph, smiles)])
+
+
+@lru_cache(maxsize=1024)  # One query comes back to its best hits several times.
+def _graph(smiles: str) -> Graphs:
+    return graphs_of([parse_smiles(smiles)])

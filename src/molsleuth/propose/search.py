@@ -109,9 +109,8 @@ def _sites(scorer: Scorer, indexes: Sequence[Index], places: Sequence[Place]) ->
     for i, shard, chosen in by_shard(places):
         (rows, starts), further = indexes[i].sites(shard), indexes[i].further_sites(shard)
         if further:
-            samples, positions = np.nonzero(further[1][:, None] == chosen)
+            samples, positions = np.nonzero(further[1][:, None] == np.array(chosen))
             others += [further[0].rows[slice(*further[0].starts[k : k + 2])] for k in samples]
             owners += (len(molecules) + positions).tolist()
-        ends = zip(starts[chosen].tolist(), starts[chosen + 1].tolist(), strict=True)
-        molecules += [rows[start:end] for start, end in ends]
+        molecules += [rows[starts[row] : starts[row + 1]] for row in chosen]
     return scorer.best_samples(sites_of(molecules + others), np.array(owners, np.int64))

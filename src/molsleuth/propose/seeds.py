@@ -7,10 +7,9 @@ import numpy as np
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.mass import MassWindow
-from molsleuth.chem.structure import parse_smiles
 from molsleuth.library.index import Index
 from molsleuth.library.store import Entry
-from molsleuth.propose.places import Place, Rows, graphs_at, values_at
+from molsleuth.propose.places import Place, Rows, entry_at, graphs_at, graphs_from, values_at
 from molsleuth.propose.references import references_of, spectra_of
 from molsleuth.propose.search import screen
 from molsleuth.propose.splice import LARGEST_DONOR
@@ -44,7 +43,7 @@ class KnownIsomers:
 
     def of(self, entries: Sequence[Entry]) -> tuple[Graphs, Measured]:
         """Isomers as they are drawn, and what the libraries have measured of them."""
-        graphs = graphs_of(parse_smiles(entry.smiles) for entry in entries)
+        graphs = graphs_from([entry.smiles for entry in entries])
         return graphs, references_of(self.indexes, self.formula, [e.skeleton for e in entries])
 
     def fits(self, scorer: Scorer, entries: Sequence[Entry]) -> list[Fits]:
@@ -55,8 +54,7 @@ class KnownIsomers:
         """The entry and its library's name."""
         if (place := self._places.get(skeleton)) is None:
             return None
-        library = self.indexes[place.library].library
-        return library.entry(place.shard, place.row), library.name
+        return entry_at(self.indexes, place), self.indexes[place.library].library.name
 
 
 def relatives(scorer: Scorer, indexes: Sequence[Index], formula: Formula) -> Graphs:

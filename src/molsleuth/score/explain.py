@@ -1,7 +1,7 @@
 """Why a candidate scored as it did: which peak went to which atoms, and what is left over."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from molsleuth.score.scorer import Predicted, Scorer
 
 MISFIT_AT = 3.5
 """A peak further than this many expected errors from its atom's prediction is a misfit."""
+Status = Literal["fits", "misfit", "stray", "missing"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Assignment:
     """A peak with its atoms, a peak with none ("stray"), or atoms with no peak ("missing")."""
 
     technique: Technique
-    status: Literal["fits", "misfit", "stray", "missing"]
+    status: Status
     peak: int | None
     """The peak's place in the evidence's list."""
     measured: tuple[float, ...] | None
@@ -103,8 +104,10 @@ def explain(scorer: Scorer, graphs: Graphs, predicted: Predicted) -> list[Fits]:
         first = Molecules(graphs).symmetry[0]
         for i, (start, end) in enumerate(zip(graphs.starts, graphs.starts[1:], strict=False)):
             rows = predicted.sites.take(np.array([i])).rows
-            classes = first[start:end] - start
-            atoms = [tuple(np.flatnonzero(classes == a).tolist()) for a in rows[:, site.ATOM]]
+            equivalent = defaultdict(list)
+            for atom, leader in enumerate((first[start:end] - start).tolist()):
+                equivalent[leader].append(atom)
+            atoms = [tuple(equivalent[leader]) for leader in rows[:, site.ATOM].tolist()]
             for match in scorer.nmr:
                 fits[i][match.technique] = _nmr_fit(match, rows, atoms)
     if scorer.ir and predicted.ir is not None:
@@ -139,35 +142,35 @@ def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) ->
     axes = {"c13": [m.C], "h1": [m.H], "hsqc": [m.C, m.H]}[technique]
     is_measured = (rows[:, [site.C_ERROR, site.H_ERROR]] == MEASURED)[:, axes].any(1).tolist()
 
-    def rounded(values: np.ndarray) -> tuple[float, ...]:
-        return tuple(round(float(values[axis]), 2 + axis) for axis in axes)
+    def rounded(table: np.ndarray) -> list[tuple[float, ...]]:
+        columns = (table[:, axis].astype(float).round(2 + axis).tolist() for axis in axes)
+        return list(zip(*columns, strict=True))
 
-    @cache  # Most pairs are listed from both sides.
+    measured, predicted = rounded(peaks), rounded(signals)
+    numbers, allowed = (
+        match.peaks.origins.tolist(),
+        peaks[:, m.ALLOWED_HYDROGENS].astype(int).tolist(),
+    )
+    owners, kinds = signals[:, [m.SITE, m.HYDROGENS]].astype(int).T.tolist()
+    hydrogens, is_carbon = rows[:, [site.HYDROGENS, site.IS_CARBON]].T.tolist()
+
     def describe(i: int, j: int) -> Assignment:
-        number = int(match.peaks.origins[i]) if i >= 0 else None
-        measured = rounded(peaks[i]) if i >= 0 else None
         if j < 0:
-            return Assignment(technique, "stray", number, measured)
-        own = int(signals[j, m.SITE])
-        deviation, status = None, "missing"
+            return Assignment(technique, "stray", numbers[i], measured[i])
+        own, deviation = owners[j], None
+        status: Status = "missing"
         if i >= 0:
-            zc2, zh2 = m.squared_errors(peaks, i, signals, j, offsets)
-            deviation = round(float(np.sqrt(zc2 + zh2)), 1)
-            right_type = int(peaks[i, m.ALLOWED_HYDROGENS]) >> int(signals[j, m.HYDROGENS]) & 1
-            status = "fits" if deviation <= MISFIT_AT and right_type else "misfit"
-        hydrogens, is_carbon = rows[own, [site.HYDROGENS, site.IS_CARBON]].tolist()
-        details = (
-            atoms[own],
-            rounded(signals[j]),
-            deviation,
-            hydrogens,
-            not is_carbon,
-            is_measured[own],
+            deviation = round(sum(m.squared_errors(peaks, i, signals, j, offsets)) ** 0.5, 1)
+            status = "fits" if deviation <= MISFIT_AT and allowed[i] >> kinds[j] & 1 else "misfit"
+        number, shifts = (numbers[i], measured[i]) if i >= 0 else (None, None)
+        bearer = hydrogens[own], not is_carbon[own], is_measured[own]
+        return Assignment(
+            technique, status, number, shifts, atoms[own], predicted[j], deviation, *bearer
         )
-        return Assignment(technique, status, number, measured, *details)  # type: ignore[arg-type]
 
     pairs = [(i, j) for j, i in enumerate(peak_of.tolist())]
     pairs += [(i, j) for i, j in enumerate(signal_of.tolist()) if peaks[i, m.REQUIRED]]
+    pairs = list(dict.fromkeys(pairs[::-1]))[::-1]  # Most are listed from both sides.
     # Protons are paired one by one, so the same peak and atoms may come up several times.
     distinct = {(a.peak, a.atoms): a for a in (describe(i, j) for i, j in pairs)}.values()
     seen_peaks = {a.peak for a in distinct if a.atoms}
@@ -179,13 +182,11 @@ def _nmr_fit(match: NmrMatch, rows: np.ndarray, atoms: list[tuple[int, ...]]) ->
         and not (a.status == "missing" and a.atoms in seen_atoms)
     ]
     # OH and NH move with concentration and solvent, and would swamp the mean.
-    firm = {
-        (i, j) for i, j in pairs if min(i, j) >= 0 and rows[int(signals[j, m.SITE]), site.IS_CARBON]
-    }
-    misses = [peaks[i, :2] - offsets[:2] - signals[j, :2] for i, j in firm]
+    firm = np.array([(i, j) for i, j in pairs if min(i, j) >= 0 and is_carbon[owners[j]]], int)
+    misses = peaks[firm.flat[::2], :2] - offsets[:2] - signals[firm.flat[1::2], :2]
     return NmrFit(
         technique,
         tuple(sorted(kept, key=lambda a: a.measured or a.predicted or (), reverse=True)),
-        rounded(np.array(offsets)),
-        rounded(np.abs(misses).mean(0)) if misses else None,
+        rounded(np.array([offsets]))[0],
+        rounded(np.abs(misses).mean(0, keepdims=True))[0] if len(misses) else None,
     )

@@ -42,9 +42,6 @@ SOLVENT_SHIFT_PPM = 0.12
 PASSES = 4
 _TOO_FAR = 400.0
 _NEVER = 1e4
-_NEAREST_FIRST = 1.002
-"""Of two signals under one peak, either could be its partner at the same cost. This makes it the
-nearer one, where rounding would choose differently from one machine or run to the next."""
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -136,7 +133,7 @@ def _match_once(
                 misfit += weights[FAR_MISFIT] * far + weights[WRONG_TYPE] * wrong
                 misfit += weights[C_VAGUENESS] * signals[j, LOG_C_ERROR]
                 misfit += weights[H_VAGUENESS] * signals[j, LOG_H_ERROR]
-                cost[i, j] = misfit * peaks[i, WEIGHT] * _NEAREST_FIRST
+                cost[i, j] = misfit * peaks[i, WEIGHT]
                 if misfit + weights[REPEAT] < peak_alone[i]:
                     peak_alone[i], signal_of[i] = misfit + weights[REPEAT], j
                 if misfit + weights[int(signals[j, IF_HIDDEN])] < signal_alone[j]:
@@ -173,13 +170,21 @@ def _match_once(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _fit_offsets(
-    peaks: np.ndarray, signals: np.ndarray, signal_of: np.ndarray, offsets: Offsets
+    peaks: np.ndarray,
+    signals: np.ndarray,
+    signal_of: np.ndarray,
+    peak_of: np.ndarray,
+    offsets: Offsets,
 ) -> Offsets:
     """One step of reweighted least squares, drawn towards no offset."""
     c_sum = h_sum = solvated_sum = h_total = solvated_total = 0.0
     c_total = C_OFFSET_PPM**-2
-    for i, j in enumerate(signal_of):
-        if j >= 0:
+    # Hidden signals and repeats count as partners do, since only rounding decides which is which.
+    for k in range(len(signals) + len(peaks)):
+        i, j = (
+            (peak_of[k], k) if k < len(signals) else (k - len(signals), signal_of[k - len(signals)])
+        )
+        if min(i, j) >= 0 and (k < len(signals) or peak_of[j] != i):
             zc2, zh2 = squared_errors(peaks, i, signals, j, offsets)
             trust = peaks[i, WEIGHT] * peaks[i, REQUIRED] * 4 / (2 + zc2 + zh2)
             c, h = trust * signals[j, C_PRECISION] ** 2, trust * signals[j, H_PRECISION] ** 2
@@ -203,7 +208,7 @@ def match(
         passes -= 1
         new = offsets
         for _ in range(3 if passes else 0):
-            new = _fit_offsets(peaks, signals, signal_of, new)
+            new = _fit_offsets(peaks, signals, signal_of, peak_of, new)
         moved = abs(new[1] - offsets[1]) + abs(new[2] - offsets[2])
         if abs(new[0] - offsets[0]) < 0.1 and moved < 0.015:
             return tally, signal_of, peak_of, offsets

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 from rdkit import Chem
 
-from molsleuth.chem.graph import Graphs, graphs_of
-from molsleuth.chem.structure import parse_smiles
+from molsleuth.chem.graph import Graphs
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.models.classes import Classes, bundled_classifier
@@ -17,14 +16,15 @@ from molsleuth.models.groups import read_groups
 from molsleuth.models.odds import chance_of, log_odds_of, shares_of
 from molsleuth.models.spectre import Inferred, Spectre
 from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.propose.places import graphs_from
 from molsleuth.score import fitted
 from molsleuth.workflows.results import Guess, Hints
 
 VOTERS = 10
-_GROUP_FROM, _NATURAL_FROM, _CLASS_FROM, _SUBSTRUCTURE_FROM = 0.3, 0.25, 0.3, 0.85
+_GROUP_FROM, _NATURAL_FROM, _CLASS_FROM, _SUBSTRUCTURE_FROM = 0.3, 0.2, 0.3, 0.85
 _ALIKE = 0.3
 _SUBSTRUCTURES = 6
-_VOTERS_SHARE, _SCORE_PER_NAT = 0.6, 5.0
+_VOTERS_SHARE, _SCORE_PER_NAT = 0.75, 3.0
 
 
 def hints_for(
@@ -41,33 +41,31 @@ def hints_for(
             groups = read_groups(evidence.ir, models)
     if guide is None:
         return Hints(_likely(groups, _GROUP_FROM))
-    classes = voted(guide, graphs_of(map(parse_smiles, like[:VOTERS])), scores)
+    classes, signs = voted(guide, graphs_from(like[:VOTERS]), scores)
     pathway = superclass = None
-    if classes.natural > _NATURAL_FROM:
+    if chance_of(fitted.weigh("natural", signs)) > _NATURAL_FROM:
         pathway, superclass = (next(iter(_likely(own, _CLASS_FROM)), None) for own in classes[1:])
     substructures = likely_substructures(guide.spectre, guide.inferred)
     return Hints(_likely(groups, _GROUP_FROM), substructures, pathway, superclass)
 
 
-def voted(guide: FingerprintSearch, graphs: Graphs, scores: np.ndarray) -> Classes:
-    """SPECTRE's reading of the spectra, averaged with the classes of these structures."""
-    own, classifier = guide.inferred.classes, bundled_classifier()
-    own = own._replace(natural=chance_of(fitted.weigh("natural", signs_of_nature(own))))
+def voted(
+    guide: FingerprintSearch, graphs: Graphs, scores: np.ndarray
+) -> tuple[Classes, dict[str, float]]:
+    """SPECTRE's classes averaged with these structures', and the signs of a natural product."""
+    classes, classifier = guide.inferred.classes, bundled_classifier()
+    signs = {"always": 1.0, "logit": log_odds_of(classes.natural, 1e-4)}
     # In a small library, even the nearest molecule may have nothing in common with the sample.
-    voters = np.flatnonzero(guide.cosines(graphs) > _ALIKE)
-    if not len(voters) or classifier.names != (list(own.pathways), list(own.superclasses)):
-        return own
-    shares = _VOTERS_SHARE * shares_of(scores[voters] / _SCORE_PER_NAT)
-    return Classes.mean([own, *classifier(graphs.take(voters))], [1 - _VOTERS_SHARE, *shares])
-
-
-def signs_of_nature(inferred: Classes) -> dict[str, float]:
-    """A sure terpenoid is natural sooner than an alkaloid is, whatever the network says of that."""
-    return inferred.pathways | {
-        "always": 1.0,
-        "logit": log_odds_of(inferred.natural, 1e-4),
-        "superclass": max(inferred.superclasses.values(), default=0),
-    }
+    voters = np.flatnonzero((cosines := guide.cosines(graphs)) > _ALIKE)
+    if len(voters) and classifier.names == (list(classes.pathways), list(classes.superclasses)):
+        shares = shares_of(scores[voters] / _SCORE_PER_NAT)
+        theirs = Classes.mean(classifier(graphs.take(voters)), shares)
+        nearness, odds = shares @ cosines[voters] - _ALIKE, log_odds_of(theirs.natural, 1e-2)
+        signs |= {"voters": odds, "near_voters": nearness * odds}
+        classes = Classes.mean([classes, theirs], np.array([1 - _VOTERS_SHARE, _VOTERS_SHARE]))
+    # A sure terpenoid is natural sooner than an alkaloid is, whatever the networks say of that.
+    signs |= classes.pathways | {"superclass": max(classes.superclasses.values(), default=0)}
+    return classes, signs
 
 
 def _likely(chances: dict[str, float], least: float) -> tuple[Guess, ...]:
