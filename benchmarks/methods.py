@@ -80,7 +80,7 @@ def decoding(shared, _):
 
 
 def classes(shared, libraries):
-    """With the answer in no library. A class that is not shown counts as wrong."""
+    """With the answer in no library, and with it listed. A class not shown counts as wrong."""
     table = pq.read_table(shared / "data" / "natural_products.parquet").to_pylist()
     labels = {row["skeleton"]: row for row in table if row["np_pathway"]}
     for name, use in (("np-hsqc", "hsqc"), ("np-c13", "c13"), ("journal-1d", "c13")):
@@ -99,6 +99,10 @@ def classes(shared, libraries):
                     guess = getattr(hints, key)
                     tallies[key].append(bool(guess) and guess.name == label[f"np_{key}"])
             if name != "journal-1d":
+                listed = molsleuth.identify(evidence, library=libraries / "full.lib").hints.pathway
+                tallies["pathway, listed"].append(
+                    bool(listed) and listed.name == label["np_pathway"]
+                )
                 own = guide.inferred.classes.pathways
                 tallies["SPECTRE's own pathway"].append(
                     max(own, key=own.get) == label["np_pathway"]

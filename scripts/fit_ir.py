@@ -19,7 +19,7 @@ from molsleuth.models.ir_grid import BINS, MEDIA
 from molsleuth.models.predictors import load_predictors
 from molsleuth.models.prior import bundled_prior
 from molsleuth.propose.moves import neighbours_of
-from molsleuth.score import fitted
+from molsleuth.score import fitted, infrared
 from molsleuth.score.infrared import unit
 from molsleuth.score.scorer import Scorer
 
@@ -55,6 +55,7 @@ def errors(folder, predictors):
         fitted.IR_ERRORS_FILE, **{k: v.astype(np.float16) for k, v in roots.items()}
     )
     fitted.forget()
+    infrared._whitener.cache_clear()
 
 
 def with_rivals(smiles, rng):

@@ -114,4 +114,5 @@ for text in recombined(stems, branches):
             if smiles not in tried and (skeleton := skeleton_of(mol)) not in barred:
                 found.setdefault(skeleton, smiles)
         tried |= {text, smiles}
-output.write_text("".join(f"{smiles}\n" for smiles in found.values()))
+# The skeleton follows as each molecule's name, for spectre_structures.py.
+output.write_text("".join(f"{smiles}\t{skeleton}\n" for skeleton, smiles in found.items()))

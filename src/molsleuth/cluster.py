@@ -7,9 +7,9 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any, TypeVar
 
@@ -25,9 +25,13 @@ _ATTEMPTS = 4
 PROCESSES_FROM_S = 5.0
 """With less work left than this, starting processes costs more than they gain over threads."""
 _TRIAL_S, _PARCEL_S = 0.2, 0.15
+_one_pool = threading.Lock()
+"""Jobs side by side, or one within another, would each start a process for every core."""
 
 
-def spread(work: Callable[[T], R], items: Iterable[T], scheduler: str | None = None) -> Iterator[R]:
+def spread(
+    work: Callable[[T], R], items: Iterable[T], scheduler: str | None = None
+) -> Generator[R, None, None]:
     """Map in order, taking only a few items ahead of the results that were asked for.
 
     `work`, the items and the results travel as pickles. A lost worker's items are run again, so
@@ -62,27 +66,33 @@ def spread(work: Callable[[T], R], items: Iterable[T], scheduler: str | None = N
                 yield result
 
 
-def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def on_all_cores(work: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
     """Map in order: in threads, which start at once, and if that proves slow then in processes.
 
     Threads take turns to run Python code, and so do not keep all cores busy.
     """
-    left, each_s = deque(items), 0.0
+    items, each_s, is_long = iter(items), 0.0, threading.Event()
+    with ExitStack() as held:
+        for done, result in enumerate(in_threads(work, _until(is_long, items)), 1):
+            # The first items also load what all of them need.
+            if done <= CORES:
+                start = time.monotonic()
+            elif CORES > 1 and (taken := time.monotonic() - start) > _TRIAL_S:
+                each_s = taken / (done - CORES)
+                if each_s * (count - done) > PROCESSES_FROM_S and _one_pool.acquire(blocking=False):
+                    held.callback(_one_pool.release)
+                    is_long.set()
+            yield result
+        if is_long.is_set():
+            parcels = batches(items, 1 + int(_PARCEL_S / each_s))
+            for results in held.enter_context(closing(spread(partial(_each, work), parcels))):
+                yield from results
 
-    def while_short() -> Iterator[T]:
-        while left and (CORES == 1 or each_s * len(left) <= PROCESSES_FROM_S):
-            yield left.popleft()
 
-    for done, result in enumerate(in_threads(work, while_short())):
-        # The first items also load what all of them need.
-        if done < CORES:
-            start = time.monotonic()
-        elif (taken := time.monotonic() - start) > _TRIAL_S:
-            each_s = taken / (done + 1 - CORES)
-        yield result
-    if left:
-        for results in spread(partial(_each, work), batches(left, 1 + int(_PARCEL_S / each_s))):
-            yield from results
+def _until(stop: threading.Event, items: Iterator[T]) -> Iterator[T]:
+    """Unlike `takewhile`, it loses no item."""
+    while not stop.is_set() and (taken := list(itertools.islice(items, 1))):
+        yield from taken
 
 
 def _each(work: Callable[[T], R], items: list[T]) -> list[R]:
@@ -105,6 +115,7 @@ def _serve(parent: int, collecting: tuple[int, int, int]) -> None:
         os._exit(1)
 
     gc.set_threshold(*collecting)
+    _one_pool.acquire()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -34,3 +34,8 @@ def test_the_screen_puts_the_answer_first_wherever_it_lies(compounds, spectra, t
     assert list(compounds)[costs.argmin()] == "ethyl acetate"
     backwards = sites.take(np.arange(len(costs))[::-1])
     assert screen.costs(cells_of(backwards, screen.mode)).tolist() == costs[::-1].tolist()
+
+
+def test_the_quick_logarithm_is_close_to_the_true_one():
+    values = np.append(0, np.geomspace(1e-6, 1e9, 3000)).astype(np.float32)
+    assert list(map(m._log1p, values)) == pytest.approx(np.log1p(values), abs=1e-5)

@@ -70,6 +70,8 @@ def in_order(work: Callable[[Any], Any], items: list[Any], as_json: bool) -> Ite
         outcome = work(item)
         return outcome if isinstance(outcome, Failure) else json.dumps(outcome.to_json())
 
-    for done, outcome in enumerate(on_all_cores(written if as_json else work, items), 1):
+    for done, outcome in enumerate(
+        on_all_cores(written if as_json else work, items, len(items)), 1
+    ):
         report("Answering", done, len(items))
         yield outcome

@@ -15,7 +15,7 @@ import numpy as np
 
 from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.structure import parse_smiles
-from molsleuth.cluster import spread
+from molsleuth.cluster import on_all_cores, spread
 from molsleuth.errors import InputError
 from molsleuth.files import cache_folder, locked
 from molsleuth.library.arrays import read_arrays, write_arrays
@@ -23,7 +23,7 @@ from molsleuth.library.store import Library, measured_in
 from molsleuth.models.network import BUNDLED, Network
 from molsleuth.models.predictors import Predictors, load_predictors
 from molsleuth.models.sites import Sites
-from molsleuth.progress import CORES, in_threads, report
+from molsleuth.progress import CORES, report
 from molsleuth.score.ir_screen import coarse_copies
 from molsleuth.score.measured import Measured, with_measured_ir, with_measured_nmr
 from molsleuth.score.screen import Cells, cells_of
@@ -40,7 +40,7 @@ class Kind:
     digest: str
     """Names all that the result depends on, apart from the shard."""
     compute: Callable[[Graphs, Measured], list[np.ndarray]] = field(compare=False)
-    """It is pickled for a cluster."""
+    """It is pickled for other processes."""
 
 
 Wanted = Kind | Literal["nmr", "ir"]
@@ -84,12 +84,18 @@ class Index:
         what = f"Predicting {kind.name.upper()}" if kind.name in ("nmr", "ir") else "Fingerprints"
         job = f"{what} for {self.library.name} (once only)"
         report(job, 0, len(missing))
+        results: Iterable[list[np.ndarray] | None]
         if scheduler:
             results = spread(partial(_compute, kind), map(self._contents, missing), scheduler)
-            steps: Iterable[None] = map(partial(self._keep, kind), missing, results)
         else:
-            steps = in_threads(partial(self._build, kind), missing)
-        for done, _ in enumerate(steps, 1):
+            jobs = ((self.path(kind, shard), self._contents(shard)) for shard in missing)
+            results = on_all_cores(partial(_store, kind), jobs, len(missing))
+        for done, (shard, arrays) in enumerate(zip(missing, results, strict=True), 1):
+            if arrays:
+                write_arrays(self.path(kind, shard), arrays)
+            # The mapped file takes no memory of its own; but the cache may be deleted at any time.
+            if not self._load(kind, shard):
+                self._open[kind, shard] = arrays or _compute(kind, self._contents(shard))
             report(job, done, len(missing))
 
     def path(self, kind: Wanted, shard: int) -> Path:
@@ -118,23 +124,20 @@ class Index:
         smiles, spectra = (self.library.column(shard, name) for name in ("smiles", "spectra"))
         return smiles.to_pylist(), spectra.to_pylist()
 
-    def _build(self, kind: Kind, shard: int) -> None:
-        # All who want one shard at once share the work, and no more run than there are cores.
-        with locked(self.path(kind, shard)), _cores:
-            if not self._load(kind, shard):
-                self._keep(kind, shard, _compute(kind, self._contents(shard)))
-
-    def _keep(self, kind: Kind, shard: int, arrays: list[np.ndarray]) -> None:
-        write_arrays(self.path(kind, shard), arrays)
-        # The mapped file takes no memory of its own; but the cache may be deleted at any time.
-        self._open[kind, shard] = read_arrays(self.path(kind, shard)) or arrays
-
     def _load(self, kind: Kind, shard: int) -> bool:
         if (kind, shard) not in self._open:
             if not (arrays := read_arrays(self.path(kind, shard))):
                 return False
             self._open[kind, shard] = arrays
         return True
+
+
+def _store(kind: Kind, job: tuple[Path, _Contents]) -> None:
+    path, contents = job
+    # All who want one shard at once share the work, and no more run than there are cores.
+    with locked(path), _cores:
+        if not read_arrays(path):
+            write_arrays(path, _compute(kind, contents))
 
 
 def _compute(kind: Kind, contents: _Contents) -> list[np.ndarray]:

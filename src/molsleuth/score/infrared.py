@@ -1,6 +1,7 @@
 """An IR spectrum or band list as a source of evidence."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class SpectrumMatch:
         self.media = media_of(spectrum.phase)
         self.name = "ir_gas" if spectrum.phase == "gas" else "ir"
         self.weights = fitted.weights(f"rank {self.name}", self.terms)
-        self._whiteners = [_whitener(MEDIA[medium], self.usable) for medium in self.media]
+        self._whiteners = [_whitener(MEDIA[medium], self.usable.tobytes()) for medium in self.media]
 
     def correlations(self, spectra: np.ndarray) -> np.ndarray:
         """[candidates, allowed media, 2]: whitened and plain."""
@@ -139,8 +140,9 @@ def _saturated(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return near if near.sum() > 3 else np.zeros(BINS, bool)
 
 
-def _whitener(medium: str, usable: np.ndarray) -> np.ndarray:
-    covariance = fitted.ir_error_covariance(medium == "gas")
+@lru_cache(maxsize=24)  # One instrument's spectra all cover the same bins.
+def _whitener(medium: str, bins: bytes) -> np.ndarray:
+    covariance, usable = fitted.ir_error_covariance(medium == "gas"), np.frombuffer(bins, bool)
     along = (CENTRES_CM - CENTRES_CM.mean()) / np.ptp(CENTRES_CM)
     free = [along**power for power in range(3)]
     for centre, width in _AIR + _FOREIGN_BANDS.get(medium, ()):

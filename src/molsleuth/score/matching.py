@@ -5,6 +5,8 @@ signal; a signal left over is missing, or hides under a peak. The result is a ta
 and the cost is that tally times weights fitted on measured spectra.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -96,52 +98,84 @@ def squared_errors(
     return zc * zc, zh * zh
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _pair_terms(
-    peaks: np.ndarray, i: int, signals: np.ndarray, j: int, zc2: float, zh2: float
-) -> tuple[float, float, float, float]:
-    """The first four TERMS for one pair. Logarithms give the heavy tails of real errors."""
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _wrong_type(peaks: np.ndarray, i: int, signals: np.ndarray, j: int) -> float:
     fits = (int(peaks[i, ALLOWED_HYDROGENS]) >> int(signals[j, HYDROGENS])) & 1
     splits = (int(peaks[i, ALLOWED_VICINAL]) >> int(signals[j, VICINAL])) & 1
-    return (
-        np.log(np.float32(1 + zc2)) if zc2 else 0.0,
-        np.log(np.float32(1 + zh2)) if zh2 else 0.0,
-        np.float64(np.log(np.float32(1 + (zc2 + zh2) / 10))),
-        (1 - fits) + 0.5 * (1 - splits),
+    return (1 - fits) + 0.5 * (1 - splits)
+
+
+@njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _misfits(zc2: Any, zh2: Any) -> tuple[np.float32, np.float32, np.float32]:
+    """The first three TERMS for one pair. Logarithms give the heavy tails of real errors."""
+    return _log1p(zc2), _log1p(zh2), _log1p((zc2 + zh2) * np.float32(0.1))
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+def _log1p(x: float) -> np.float32:
+    """Good to 1e-5 for x >= 0. Unlike the library's, it compiles to eight at a time."""
+    bits = np.float32(np.float32(1) + np.float32(x)).view(np.int32)
+    exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)  # Leaves a factor from 0.71 to 1.41.
+    factor = np.int32(bits - (exponent << 23)).view(np.float32)
+    t = (factor - np.float32(1)) / (factor + np.float32(1))
+    series = np.float32(2) + t * t * (np.float32(2 / 3) + np.float32(2 / 5) * t * t)
+    return np.float32(np.log(2)) * np.float32(exponent) + t * series
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _near_pairs(
+    peaks: np.ndarray, signals: np.ndarray, weights: np.ndarray, offsets: Offsets
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The peak, the signal and the cost of the distance, for each pair that might be made."""
+    room, count = len(peaks) * len(signals), np.uint64(0)
+    of_peaks, of_signals = np.empty((2, room), np.uint32)
+    zc2, zh2, costs = (
+        np.empty(room, np.float32),
+        np.empty(room, np.float32),
+        np.empty(room, np.float32),
     )
+    for j in range(len(signals)):
+        for i in range(len(peaks)):
+            c, h = squared_errors(peaks, i, signals, j, offsets)
+            of_peaks[count], of_signals[count], zc2[count], zh2[count] = i, j, c, h
+            count += np.uint64(c + h < _TOO_FAR)
+    wc, wh, wf = (
+        np.float32(weights[C_MISFIT]),
+        np.float32(weights[H_MISFIT]),
+        np.float32(weights[FAR_MISFIT]),
+    )
+    for k in range(count):
+        of_c, of_h, far = _misfits(zc2[k], zh2[k])
+        costs[k] = wc * of_c + wh * of_h + wf * far
+    return of_peaks[:count], of_signals[:count], costs[:count]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _match_once(
     peaks: np.ndarray, signals: np.ndarray, weights: np.ndarray, offsets: Offsets
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The tally; for each peak its signal or -1; for each signal its peak or -1."""
     n, m = len(peaks), len(signals)
-    cost = np.empty((n, m), np.float32)
-    peak_alone, signal_alone = np.empty(n, np.float32), np.empty(m, np.float32)
+    peak_alone, signal_alone = np.full(n, weights[STRAY], np.float32), np.empty(m, np.float32)
     signal_of, peak_of = np.full(n, -1, np.int64), np.full(m, -1, np.int64)
     for j in range(m):
         signal_alone[j] = weights[int(signals[j, IF_ABSENT])]
-    for i in range(n):
-        peak_alone[i] = weights[STRAY]
-        for j in range(m):
-            zc2, zh2 = squared_errors(peaks, i, signals, j, offsets)
-            cost[i, j] = _NEVER
-            if zc2 + zh2 < _TOO_FAR:
-                c, h, far, wrong = _pair_terms(peaks, i, signals, j, zc2, zh2)
-                misfit = weights[C_MISFIT] * c + weights[H_MISFIT] * h
-                misfit += weights[FAR_MISFIT] * far + weights[WRONG_TYPE] * wrong
-                misfit += weights[C_VAGUENESS] * signals[j, LOG_C_ERROR]
-                misfit += weights[H_VAGUENESS] * signals[j, LOG_H_ERROR]
-                cost[i, j] = misfit * peaks[i, WEIGHT]
-                if misfit + weights[REPEAT] < peak_alone[i]:
-                    peak_alone[i], signal_of[i] = misfit + weights[REPEAT], j
-                if misfit + weights[int(signals[j, IF_HIDDEN])] < signal_alone[j]:
-                    signal_alone[j], peak_of[j] = misfit + weights[int(signals[j, IF_HIDDEN])], i
-    for i in range(n):
-        alone = peak_alone[i] * peaks[i, WEIGHT] * peaks[i, REQUIRED]
-        for j in range(m):
-            cost[i, j] -= alone + signal_alone[j] * signals[j, WEIGHT]
+    of_peaks, of_signals, misfits = _near_pairs(peaks, signals, weights, offsets)
+    for k in range(len(misfits)):
+        i, j = int(of_peaks[k]), int(of_signals[k])
+        misfit = misfits[k] + weights[WRONG_TYPE] * _wrong_type(peaks, i, signals, j)
+        misfit += weights[C_VAGUENESS] * signals[j, LOG_C_ERROR]
+        misfit += weights[H_VAGUENESS] * signals[j, LOG_H_ERROR]
+        misfits[k] = misfit
+        if misfit + weights[REPEAT] < peak_alone[i]:
+            peak_alone[i], signal_of[i] = misfit + weights[REPEAT], j
+        if misfit + weights[int(signals[j, IF_HIDDEN])] < signal_alone[j]:
+            signal_alone[j], peak_of[j] = misfit + weights[int(signals[j, IF_HIDDEN])], i
+    cost = np.full((n, m), _NEVER, np.float32)
+    for k in range(len(misfits)):
+        i, j = int(of_peaks[k]), int(of_signals[k])
+        cost[i, j] = (misfits[k] - peak_alone[i] * peaks[i, REQUIRED]) * peaks[i, WEIGHT]
+        cost[i, j] -= signal_alone[j] * signals[j, WEIGHT]
     partners = assign(cost)
     tally, paired = np.zeros(N_TERMS), np.zeros(m, np.bool_)
     for k in range(n + m):
@@ -158,8 +192,9 @@ def _match_once(
             continue
         if i >= 0 and j >= 0:
             zc2, zh2 = squared_errors(peaks, i, signals, j, offsets)
-            for term, value in enumerate(_pair_terms(peaks, i, signals, j, zc2, zh2)):
+            for term, value in enumerate(_misfits(zc2, zh2)):
                 tally[term] += weight * value
+            tally[WRONG_TYPE] += weight * _wrong_type(peaks, i, signals, j)
             tally[C_VAGUENESS] += weight * signals[j, LOG_C_ERROR]
             tally[H_VAGUENESS] += weight * signals[j, LOG_H_ERROR]
     tally[C_OFFSET] = np.log1p((offsets[0] / C_OFFSET_PPM) ** 2)
