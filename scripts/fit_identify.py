@@ -137,7 +137,7 @@ def sample(query, found, guide, scorer, challenges, kept, size, count):
     keys = np.array(part.values("skeleton"))[order].tolist()
     if circumstances["mass_known"]:
         if keys[0] not in challenges:
-            challenges[keys[0]] = challenge(scorer, part.entry(order[0]))[0]
+            challenges[keys[0]] = challenge(scorer, found.indexes, part.entry(order[0]))[0]
         circumstances |= challenges[keys[0]]
     rank = keys.index(query.answer) if query.answer in keys else None
     return scores, circumstances, rank, count

@@ -349,3 +349,11 @@ def test_ir_curves_as_programs_and_spreadsheets_save_them(saved, above, row, bel
     curve = read(saved("\n".join([above, *rows, below]))).evidence.ir
     assert curve.wavenumber == pytest.approx(axis)
     assert curve.absorbance == pytest.approx(absorbance, abs=1e-3)
+
+
+def test_four_columns_of_whole_numbers_are_not_two_with_decimal_commas(saved):
+    axis = np.arange(600, 4000, 4)
+    percent = np.round(95 - 80 * np.exp(-(((axis - 1740) / 30) ** 2))).astype(int)
+    rows = [f"{x},{t},{t},{t}" for x, t in zip(axis, percent, strict=True)]
+    curve = read(saved("\n".join(["wavenumber,transmittance,second,third", *rows]))).evidence.ir
+    assert curve.wavenumber == pytest.approx(axis)

@@ -4,6 +4,7 @@ Each round makes thousands of isomers from the best so far, and passes them thro
 each dearer and finer than the last: the structure prior, small draft networks, and the scorer.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,11 +15,13 @@ from molsleuth.chem.graph import Graphs, graphs_of, join, mol_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
 from molsleuth.library.entries import entry_of
+from molsleuth.library.index import Index
 from molsleuth.library.store import Entry
 from molsleuth.models.prior import bundled_prior
 from molsleuth.propose.beams import Written
 from molsleuth.propose.moves import neighbours_of
-from molsleuth.propose.references import spectra_of
+from molsleuth.propose.places import graphs_from
+from molsleuth.propose.references import references_of, spectra_of
 from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.splice import Splicer, stock
 from molsleuth.score import fitted
@@ -145,7 +148,9 @@ def best_distinct(
     return list(found.values())
 
 
-def challenge(scorer: Scorer, entry: Entry) -> tuple[dict[str, float], str | None]:
+def challenge(
+    scorer: Scorer, indexes: Sequence[Index], entry: Entry
+) -> tuple[dict[str, float], str | None]:
     """How far the best of a structure's close isomers outscores it, and that isomer if it does.
 
     The answer is seldom beaten by its neighbours; a mere relative of the answer often is.
@@ -153,12 +158,12 @@ def challenge(scorer: Scorer, entry: Entry) -> tuple[dict[str, float], str | Non
     formula = Formula.parse(entry.formula)
     if formula.heavy_atoms > MOST_HEAVY_ATOMS:
         return {}, None
-    walk, unlisted = Walk(scorer, formula, graphs_of([]), seed=0), KnownIsomers([], formula)
-    walk.add(*unlisted.of([entry]))
+    walk = Walk(scorer, formula, graphs_of([]), seed=0)
+    walk.add(graphs_from([entry.smiles]), references_of(indexes, formula, [entry.skeleton]))
     walk.step()
     pool = walk.pool
     leads = {"rival_lead": pool.scores, "rival_lead_in_fit": scorer.scores(pool.tallies)}
     facts = {k: np.arcsinh((v[1:].max(initial=v[0] - 20) - v[0]) / 2) for k, v in leads.items()}
-    (number, best, _), *_ = best_distinct(pool, unlisted, 1) or [(0, entry, None)]
+    (number, best, _), *_ = best_distinct(pool, KnownIsomers([], formula), 1) or [(0, entry, None)]
     is_better = best.skeleton != entry.skeleton and pool.scores[number] > pool.scores[0] + 2
     return facts | {"challenged": 1.0}, best.smiles if is_better else None

@@ -113,10 +113,9 @@ def _matched(
     order, scores, known = by_matching(scorer, found, guide, writer, _size(indexes))
     places = [found.places[k] for k in order]
     fits = explain(scorer, graphs_at(indexes, places[:top]), found.predicted.take(order[:top]))
-    # With a mass the search itself takes no time, which leaves some for this. It compares
-    # predictions, so it says nothing against a match with a measured spectrum.
-    is_challenged = known["mass_known"] and not any(f.from_reference for f in fits[0].values())
-    rivalry, rival = challenge(scorer, found.entry(order[0])) if is_challenged else ({}, None)
+    # With a mass the search itself takes no time, which leaves some for this.
+    first = found.entry(order[0])
+    rivalry, rival = challenge(scorer, indexes, first) if known["mass_known"] else ({}, None)
     chances = probabilities("identify", scores, known | rivalry)
     note = f"An isomer of the first candidate fits better: {rival} (see `elucidate`)."
     return _Hits(places, scores, fits, chances, (note,) if rival and chances[0] < 0.5 else ())

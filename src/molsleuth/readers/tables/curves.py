@@ -90,7 +90,10 @@ def _rejoined(rows: list[Row]) -> list[Row]:
     """Mend "3999,12,78,20", in which the comma is both the separator and the decimal mark."""
     pattern = re.compile(r"(-?\d+,\d+(?:[eE][+-]\d+)?),(-?\d+,\d+(?:[eE][+-]\d+)?)")
     found = [len(row) == 4 and pattern.fullmatch(",".join(row)) for row in rows]
-    if 2 * sum(map(bool, found)) < len(rows):
+    has_four_names = any(
+        len(row) == 4 and all(map(str.isalpha, (c[:1] for c in row))) for row in rows
+    )
+    if has_four_names or 2 * sum(map(bool, found)) < len(rows):
         return rows
     return [[*pair.groups()] if pair else row for pair, row in zip(found, rows, strict=True)]
 
