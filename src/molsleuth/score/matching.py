@@ -129,25 +129,17 @@ def _near_pairs(
     """The peak, the signal and the cost of the distance, for each pair that might be made."""
     room, count = len(peaks) * len(signals), np.uint64(0)
     of_peaks, of_signals = np.empty((2, room), np.uint32)
-    zc2, zh2, costs = (
-        np.empty(room, np.float32),
-        np.empty(room, np.float32),
-        np.empty(room, np.float32),
-    )
+    zc2, zh2 = np.empty(room, np.float32), np.empty(room, np.float32)
     for j in range(len(signals)):
         for i in range(len(peaks)):
             c, h = squared_errors(peaks, i, signals, j, offsets)
             of_peaks[count], of_signals[count], zc2[count], zh2[count] = i, j, c, h
             count += np.uint64(c + h < _TOO_FAR)
-    wc, wh, wf = (
-        np.float32(weights[C_MISFIT]),
-        np.float32(weights[H_MISFIT]),
-        np.float32(weights[FAR_MISFIT]),
-    )
+    costs, w = np.empty(count, np.float32), weights.astype(np.float32)
     for k in range(count):
         of_c, of_h, far = _misfits(zc2[k], zh2[k])
-        costs[k] = wc * of_c + wh * of_h + wf * far
-    return of_peaks[:count], of_signals[:count], costs[:count]
+        costs[k] = w[C_MISFIT] * of_c + w[H_MISFIT] * of_h + w[FAR_MISFIT] * far
+    return of_peaks[:count], of_signals[:count], costs
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -213,13 +205,11 @@ def _fit_offsets(
 ) -> Offsets:
     """One step of reweighted least squares, drawn towards no offset."""
     c_sum = h_sum = solvated_sum = h_total = solvated_total = 0.0
-    c_total = C_OFFSET_PPM**-2
+    c_total, m = C_OFFSET_PPM**-2, len(signals)
     # Hidden signals and repeats count as partners do, since only rounding decides which is which.
-    for k in range(len(signals) + len(peaks)):
-        i, j = (
-            (peak_of[k], k) if k < len(signals) else (k - len(signals), signal_of[k - len(signals)])
-        )
-        if min(i, j) >= 0 and (k < len(signals) or peak_of[j] != i):
+    for k in range(m + len(peaks)):
+        i, j = (peak_of[k], k) if k < m else (k - m, signal_of[k - m])
+        if min(i, j) >= 0 and (k < m or peak_of[j] != i):
             zc2, zh2 = squared_errors(peaks, i, signals, j, offsets)
             trust = peaks[i, WEIGHT] * peaks[i, REQUIRED] * 4 / (2 + zc2 + zh2)
             c, h = trust * signals[j, C_PRECISION] ** 2, trust * signals[j, H_PRECISION] ** 2
