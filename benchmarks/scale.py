@@ -1,7 +1,7 @@
 """What a larger library costs, and what a second core gains. Linux only.
 
-pip install --no-deps molsets psutil
-python benchmarks/scale.py FOLDER [--sizes 193696 1936962] [--queries 50] [--batch 1000]
+pip install --no-deps molsets
+python benchmarks/scale.py FOLDER [--sizes 193696 1936962] [--queries 50] [--batch 3000]
 
 The structures are MOSES's. The folder takes the libraries and their indexes.
 """
@@ -91,7 +91,7 @@ def main(folder, sizes, queries, batch):
     (path := folder / "batch.jsonl").write_text("\n".join(lines))
     search = ("identify", "--batch", path, "--json", "--library", builds[0][-1])
     times = {
-        "building": (run(1, *builds[0])[0], figures[0][1]),
+        "building": (run(1, *builds[0])[0], run(2, *builds[0])[0]),
         f"a batch of {batch}": (run(1, *search)[0], run(2, *search)[0]),
     }
     for job, (one, two) in times.items():
@@ -103,5 +103,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sizes", type=int, nargs=2, default=[193_696, 1_936_962])
     parser.add_argument("--queries", type=int, default=50)
-    parser.add_argument("--batch", type=int, default=1000)
+    parser.add_argument("--batch", type=int, default=3000)
     main(**vars(parser.parse_args()))

@@ -13,22 +13,20 @@ from decoys import nearest_isomer
 from valid_cases import bench_cases, evidence_of
 
 import molsleuth
+from molsleuth.cluster import on_all_cores
 from molsleuth.library.installed import open_libraries
-from molsleuth.progress import in_threads
 
 
 def main(folder, full, step=1):
-    (library,) = open_libraries(full)
-
     def verdicts(case):
-        evidence = evidence_of(case, ["c13"])
+        evidence, (library,) = evidence_of(case, ["c13"]), open_libraries(full)
         proposed = {"true": case["smiles"], "nearest isomer": nearest_isomer(case, library)}
         return [
             (kind, verdict(smiles, evidence, full)) for kind, smiles in proposed.items() if smiles
         ]
 
     cases = bench_cases(Path(folder), "np-c13", "cases")[:: int(step)]
-    counts = Counter(pair for pairs in in_threads(verdicts, cases) for pair in pairs)
+    counts = Counter(pair for pairs in on_all_cores(verdicts, cases, len(cases)) for pair in pairs)
     for (kind, found), count in sorted(counts.items()):
         total = sum(n for (other, _), n in counts.items() if other == kind)
         print(f"{kind:<15} {found:<13} {count / total:6.1%} of {total}")

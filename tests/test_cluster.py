@@ -18,6 +18,16 @@ def test_a_short_job_stays_in_this_process():
     assert found == [(n, os.getpid()) for n in range(30)]
 
 
+def test_a_worker_that_grows_is_not_restarted():
+    def work(number):
+        grown = vars(cluster).setdefault("grown", [])
+        grown.append(b"x" * 320_000_000 if len(grown) == 1 else b"")
+        time.sleep(0.6)
+        return os.getpid()
+
+    assert len(set(cluster.spread(work, range(8)))) <= 2
+
+
 def test_a_long_job_moves_to_processes_and_keeps_every_item_in_order(monkeypatch):
     monkeypatch.setattr(cluster, "PROCESSES_FROM_S", 0)
     monkeypatch.setattr(cluster, "_TRIAL_S", 0)

@@ -22,6 +22,8 @@ CONNECT_TIMEOUT_S = 10
 _AHEAD = 3
 """Items under way for each worker."""
 _ATTEMPTS = 4
+# loky would take a worker's mapped indexes for a leak, and restart it with a warning.
+_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15", "OPENBLAS_NUM_THREADS": "1"}
 PROCESSES_FROM_S = 5.0
 """With less work left than this, starting processes costs more than they gain over threads."""
 _TRIAL_S, _PARCEL_S = 0.2, 0.15
@@ -130,7 +132,9 @@ class _Processes:
         from loky import ProcessPoolExecutor
 
         like_this = os.getpid(), gc.get_threshold()
-        self._pool = ProcessPoolExecutor(CORES, initializer=_serve, initargs=like_this)
+        self._pool = ProcessPoolExecutor(
+            CORES, initializer=_serve, initargs=like_this, env=_WORKER_ENVIRONMENT
+        )
 
     def count(self) -> int:
         return CORES
