@@ -101,7 +101,7 @@ def main():
     rows = choose(args.shared / "data", args.molecules)
     smiles, seconds, shifts = [row["smiles"] for row in rows], {}, {}
     for name, predict in (("molsleuth", ours), ("csp5", theirs)):
-        predict(["COc1cc(C=O)ccc1O"])
+        predict(smiles[:BATCH])
         began = time.process_time()
         shifts[name] = predict(smiles)
         seconds[name] = (time.process_time() - began) / len(rows)

@@ -21,6 +21,7 @@ from contextlib import chdir, closing
 from dataclasses import dataclass
 from functools import partial
 from http.client import HTTPConnection
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -252,8 +253,11 @@ def start_up(search: Case) -> bool:
         f"`identify`, repeated ({search.title})": [*COMMAND, *search.command],
         "`--help`": [*COMMAND, "--help"],
     }
+    # As `pip install` does, and as it did for the dependencies; an editable install may not.
+    package = find_spec("molsleuth").submodule_search_locations[0]
+    run([sys.executable, "-m", "compileall", "-q", package])
     # In turns, so that a change in the machine's load strikes them all. The first round warms up.
-    rounds = [[run(command)[0] for command in commands.values()] for _ in range(4)][1:]
+    rounds = [[run(command)[0] for command in commands.values()] for _ in range(8)][1:]
     times = [median(column) for column in zip(*rounds, strict=True)]
     print("| Start-up | Time | Against the imports |\n|---|--:|--:|")
     for title, seconds in zip(commands, times, strict=True):

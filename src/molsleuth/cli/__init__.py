@@ -44,7 +44,7 @@ def _options(
 
 def main() -> None:
     # Importing makes many objects and no garbage; looking for some takes a third of a command.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # We spread work over the cores ourselves; the linear algebra's own threads only get in the way.
     for name in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):

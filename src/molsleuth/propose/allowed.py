@@ -39,7 +39,11 @@ def _by_mass(library: Library, evidence: Evidence) -> Rows:
     if not limits:
         return dict.fromkeys(range(len(library.shards)))
     first, last = library.within(limits[0]), library.within(limits[-1])
-    both = {shard: np.intersect1d(first[shard], last[shard]) for shard in first if shard in last}
+    both = {
+        shard: np.intersect1d(first[shard], last[shard], assume_unique=True)
+        for shard in first
+        if shard in last
+    }
     return {shard: rows for shard, rows in both.items() if len(rows)}
 
 

@@ -1,6 +1,7 @@
 """Which known molecule is this?"""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -11,12 +12,13 @@ from molsleuth.evidence import Evidence
 from molsleuth.library.filters import Filters
 from molsleuth.library.index import Index
 from molsleuth.library.installed import Libraries, open_indexes
+from molsleuth.models.classes import bundled_classifier
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.propose.allowed import allowed_in, checked_formula
 from molsleuth.propose.fingerprint import FingerprintSearch
 from molsleuth.propose.places import Place, Rows, entry_at, graphs_at, values_at
-from molsleuth.propose.search import FINALISTS, search
+from molsleuth.propose.search import FINALISTS, Found, search
 from molsleuth.propose.walk import challenge
 from molsleuth.score.confidence import probabilities
 from molsleuth.score.explain import Fits, explain
@@ -70,9 +72,17 @@ def identify(
             checked_formula(evidence)
         hits = _alone(scorer, guide, indexes, allowed_in(indexes, Evidence(), filters), top)
     else:
-        guide = FingerprintSearch.if_able(evidence, models)
         allowed = allowed_in(indexes, evidence, filters)
-        hits = _matched(scorer, guide, writer, indexes, allowed, top)
+        # The networks load on another core, while the search loads its compiled code.
+        with ThreadPoolExecutor(1) as beside:
+            guiding = beside.submit(FingerprintSearch.if_able, evidence, models)
+            if scorer.nmr:
+                beside.submit(scorer.predictors.shifts.check)
+                beside.submit(scorer.predictors.draft.shifts.check)
+                beside.submit(bundled_classifier)
+            found = search(scorer, indexes, allowed, top * len(indexes))
+        guide = guiding.result()
+        hits = _matched(scorer, found, guide, writer, top) if found else None
     notes, absent = (*evidence.notes, *filters.notes), 1.0
     candidates: tuple[Candidate, ...] = ()
     if hits:
@@ -101,15 +111,9 @@ def identify(
 
 
 def _matched(
-    scorer: Scorer,
-    guide: FingerprintSearch | None,
-    writer: IrTransformer,
-    indexes: Sequence[Index],
-    allowed: list[Rows],
-    top: int,
-) -> _Hits | None:
-    if not (found := search(scorer, indexes, allowed, top * len(indexes))):
-        return None
+    scorer: Scorer, found: Found, guide: FingerprintSearch | None, writer: IrTransformer, top: int
+) -> _Hits:
+    indexes = found.indexes
     order, scores, known = by_matching(scorer, found, guide, writer, _size(indexes))
     places = [found.places[k] for k in order]
     fits = explain(scorer, graphs_at(indexes, places[:top]), found.predicted.take(order[:top]))

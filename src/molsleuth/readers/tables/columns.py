@@ -32,7 +32,6 @@ _ROLES = {
     "position": r"position|pos|no|atom|atomno|[ch]no|number|label|#",
     "other": r"mz|mass|ramanshift[a-z1]*|(?:retention)?time|2(?:theta|θ)|nm",
 }
-_PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 AXES = ("carbon", "proton", "f1", "f2", "shift", "wavenumber")
 _PEAK_TYPES = {"compound", "artifact", "artefact", "impurity", "solvent"}
 
@@ -44,7 +43,7 @@ def role_of(name: str) -> str:
         return ""  # A piece of a sentence that was cut at its commas.
     units = " ".join(re.findall(r"[(\[]([^)\]]*)", name))
     key = re.sub(r"[(\[{][^)\]}]*[)\]}]|[^\w#%]|_", "", name.lstrip("#") or name)
-    role = next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(key)), "")
+    role = next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, key)), "")
     if role in AXES and re.fullmatch(r"hz|pts?|points?", units):
         return ""
     if role in ("", "position") and not key.startswith(("width", "fwhm", "error")):
