@@ -15,6 +15,7 @@ sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 import numpy as np
 from valid_cases import bench_cases, evidence_of
 
+import molsleuth
 from molsleuth.chem.formula import Formula
 from molsleuth.library.installed import open_indexes
 from molsleuth.models.predictors import load_predictors
@@ -78,6 +79,14 @@ def main(folder, full, count=8):
             f"{quick_s * 1000:.0f} ms against {slow_s:.1f} s, {slow_s / quick_s:.0f} times faster",
             flush=True,
         )
+        seconds = [warm_query_s(scorer.evidence, full) for scorer in scorers[::5]]
+        print(f"a whole query takes {1000 * np.median(seconds):.0f} ms")
+
+
+def warm_query_s(evidence, library):
+    start = time.perf_counter()
+    molsleuth.identify(evidence, library=library)
+    return time.perf_counter() - start
 
 
 def timed(way, scorers, index):
