@@ -89,7 +89,7 @@ def test_the_prior_prefers_real_molecules_to_absurd_isomers():
     ("smiles", "reason"),
     [
         ("C1CC", "not a valid"),
-        ("", "not a valid"),
+        ("", "no SMILES"),
         ("CCO.Cl", "salt"),
         ("O", "no carbon"),
         ("C[Fe]C", "Fe"),
