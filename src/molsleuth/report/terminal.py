@@ -115,7 +115,7 @@ def _hints(hints: "Hints") -> Iterator[str]:
     fragments = [w.guessed(guess) for guess in hints.substructures[:_MOST_SUBSTRUCTURES]]
     titled = w.named_guesses(hints) | ({"Fragments": fragments} if fragments else {})
     if titled:
-        yield from ("", "From the spectra alone:")
+        yield from ("", "What the spectra suggest:")
     for title, texts in titled.items():
         label = f"{_INDENT}{title:<12}"
         first, *rest = _flowed(texts, ", ", " " * len(label))
