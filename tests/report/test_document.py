@@ -148,7 +148,8 @@ def test_long_lists_of_organisms_and_references_are_cut(result):
 
 @pytest.mark.parametrize("render", [to_html, lambda result: result._repr_html_()])
 def test_hints_are_shown_even_with_no_candidates(result, hinted, render):
-    assert "From the spectra" not in render(result) and "relatives<" not in render(result)
+    assert "spectra suggest" in render(hinted)
+    assert "spectra suggest" not in render(result) and "relatives<" not in render(result)
     page = parsed(render(replace(hinted, candidates=())))
     for text in ("ester 97%, alkane 80%", "Fatty acids 75%", "Fatty esters 50%", "similarity 0.83"):
         assert text in page.text
