@@ -25,8 +25,6 @@ COMBINATIONS = tuple(
 MOST_TOKENS = 600
 COSINE_PER_NAT = 0.025
 """The temperature of the ranking loss, which makes cosines log-odds."""
-RESOLVED_PPM = 0.1
-"""The two protons of a CH2 that are predicted nearer than this give one peak."""
 
 
 class Inferred(NamedTuple):

@@ -1,4 +1,4 @@
-"""What the spectra say whatever the candidates: groups, substructures and class."""
+"""What the spectra suggest besides the candidates: groups, substructures and class."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -101,7 +101,7 @@ class Relative:
 
 @dataclass(frozen=True)
 class Hints:
-    """What the spectra say, whatever the candidates."""
+    """What the spectra suggest besides the candidates."""
 
     groups: tuple[Guess, ...] = ()
     """Functional groups, from IR alone."""

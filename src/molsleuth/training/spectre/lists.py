@@ -6,8 +6,10 @@ from numba import njit
 from molsleuth.models import sites as s
 from molsleuth.models import spectre
 from molsleuth.models.sites import Sites
-from molsleuth.models.spectre import CARBON, HSQC, MASS, PROTON, RESOLVED_PPM
+from molsleuth.models.spectre import CARBON, HSQC, MASS, PROTON
 
+_RESOLVED_PPM = 0.1
+"""The two protons of a CH2 that are predicted nearer than this give one peak."""
 C, LOW_H, HIGH_H, SIGN, C_ERROR, H_ERROR, SHOWN_IN = range(7)
 """A signal's columns. SHOWN_IN is a mask of the techniques that it appears in."""
 _IN_HSQC, _IN_C, _IN_H = (1 << kind - 1 for kind in (HSQC, CARBON, PROTON))
@@ -81,8 +83,8 @@ def _peaks(
         if shown & _IN_C and uniform(0, 1) > lost:
             peaks.append((float(CARBON), c, 0.0, 0.0))
         is_labile = own == _IN_H and signal[C] != 0
-        for side in range(1 + (gap > RESOLVED_PPM)):
-            shift = h + (side - 0.5) * gap * (gap > RESOLVED_PPM)
+        for side in range(1 + (gap > _RESOLVED_PPM)):
+            shift = h + (side - 0.5) * gap * (gap > _RESOLVED_PPM)
             if shown & _IN_HSQC and uniform(0, 1) > lost:
                 peaks.append((float(HSQC), c, shift, float(signal[SIGN] * signed)))
             if shown & _IN_H and uniform(0, 1) > lost and not (is_labile and exchanged):
