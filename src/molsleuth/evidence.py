@@ -17,10 +17,11 @@ from pydantic import (
 
 from molsleuth.chem.formula import Formula
 from molsleuth.errors import InputError
+from molsleuth.techniques import TECHNIQUES
 
 MAX_PEAKS = 2000
 Phase = Literal["gas", "liquid", "solid", "atr", "solution"]
-Technique = Literal["c13", "h1", "hsqc", "ir"]
+TechniqueName = Literal["c13", "h1", "hsqc", "hmbc", "cosy", "noesy", "ir"]
 Foreign = Literal["solvent", "water", "grease", "tms", "impurity", "artefact"]
 
 
@@ -104,6 +105,24 @@ class CrossPeak(Frozen):
         return 0 if sign is None else sign
 
 
+class LongRangePeak(Frozen):
+    """A correlation of a carbon with a proton several bonds away."""
+
+    c: CarbonPpm
+    h: ProtonPpm
+    height: FiniteFloat | None = None
+    foreign: Foreign | None = None
+
+
+class ProtonPair(Frozen):
+    """A correlation of two protons, given in either order."""
+
+    h1: ProtonPpm
+    h2: ProtonPpm
+    height: FiniteFloat | None = None
+    foreign: Foreign | None = None
+
+
 class Band(_Line):
     """One entry of an IR band list, which is always partial."""
 
@@ -144,6 +163,9 @@ class Evidence(Frozen):
     """The lines of a DEPT spectrum, which clean-up turns into the `hydrogens` of `c13`."""
     h1: tuple[ProtonPeak, ...] = ()
     hsqc: tuple[CrossPeak, ...] = ()
+    hmbc: tuple[LongRangePeak, ...] = ()
+    cosy: tuple[ProtonPair, ...] = ()
+    noesy: tuple[ProtonPair, ...] = ()
     ir: IrSpectrum | None = None
     ir_bands: tuple[Band, ...] = ()
     ir_bands_phase: Phase | None = None
@@ -162,8 +184,7 @@ class Evidence(Frozen):
         if not isinstance(query, Mapping):
             raise InputError('a query is a JSON object, such as {"c13": [171.1, 60.4]}')
         fields = {name: value for name, value in query.items() if value is not None}
-        for name in ("c13", "dept", "h1", "hsqc", "ir_bands"):
-            peaks = fields.get(name)
+        for name, peaks in fields.items():
             if isinstance(peaks, list | tuple | np.ndarray) and len(peaks) > MAX_PEAKS:
                 raise InputError(
                     f"the {name} list has {len(peaks):,} peaks and the limit is {MAX_PEAKS:,}; "
@@ -200,11 +221,13 @@ class Evidence(Frozen):
         return None if formula is None else str(Formula.parse(formula))
 
     @property
-    def techniques(self) -> tuple[Technique, ...]:
+    def techniques(self) -> tuple[TechniqueName, ...]:
         """The kinds of spectrum that are present."""
-        names: tuple[Technique, ...] = ("c13", "h1", "hsqc", "ir")
-        present = (self.c13 or self.dept, self.h1, self.hsqc, self.ir or self.ir_bands)
-        return tuple(name for name, spectrum in zip(names, present, strict=True) if spectrum)
+        return tuple(
+            technique.name
+            for technique in TECHNIQUES.values()
+            if any(getattr(self, field) for field in technique.fields)
+        )
 
     def replace(self, note: str | None = None, **changes: Any) -> Self:
         """A checked copy with some fields changed, and with a note if one is given."""

@@ -7,7 +7,7 @@ from typing import get_args
 
 from molsleuth.cleanup import clean
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, Technique
+from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.files import read_path
 from molsleuth.readers.merge import merge
@@ -31,7 +31,7 @@ def read_cells(cells: dict[str, str], folder: Path) -> Evidence:
     parts = [("the row", Contents(Evidence.from_query({"solvent": cells.get("solvent")}), ()))]
     if "file" in cells:
         parts.append((cells["file"], read_path(_path(folder, cells["file"]))))
-    for technique in get_args(Technique):
+    for technique in get_args(TechniqueName):
         if text := cells.get(technique):
             path = _path(folder, text)
             is_file = os.path.exists(path)  # noqa: PTH110 (Path's raises on a long text)

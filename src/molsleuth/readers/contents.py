@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from molsleuth.evidence import Evidence, Technique
+from molsleuth.evidence import Evidence, TechniqueName
 
 
 @dataclass(frozen=True)
 class StoredSpectrum:
     """A spectrum or peak list as the file holds it, before cropping, picking or clean-up."""
 
-    technique: Technique
+    technique: TechniqueName
     points: int | None = None
     """Points of a continuous 1D spectrum."""
     x_min: float | None = None

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, Technique
+from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lists import describe
 from molsleuth.readers.nmrium import read_nmrium
 
 
-def read_json(text: str, technique: Technique | None) -> Contents:
+def read_json(text: str, technique: TechniqueName | None) -> Contents:
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -37,7 +37,7 @@ def read_json(text: str, technique: Technique | None) -> Contents:
     return Contents(evidence, describe(evidence))
 
 
-def read_data(data: Any, technique: Technique) -> Contents:
+def read_data(data: Any, technique: TechniqueName) -> Contents:
     """One technique's field of a query. HSQC peaks may also be (13C, 1H[, sign]) rows."""
     if isinstance(data, np.ndarray):
         data = data.tolist()

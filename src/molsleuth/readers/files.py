@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers import instruments
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lists import contents_of
@@ -34,7 +34,7 @@ _UNREADABLE = {
 )
 
 
-def read_path(path: Path, technique: Technique | None = None) -> Contents:
+def read_path(path: Path, technique: TechniqueName | None = None) -> Contents:
     """Read a file, or a folder that holds one sample. Errors start with the path."""
     try:
         return _read(path, technique)
@@ -50,7 +50,7 @@ def entries_of(folder: Path) -> list[Path]:
     return sorted(entry for entry in folder.iterdir() if not clutter.match(entry.name))
 
 
-def _read(path: Path, technique: Technique | None, depth: int = 0) -> Contents:
+def _read(path: Path, technique: TechniqueName | None, depth: int = 0) -> Contents:
     if not path.exists():
         raise InputError("no such file or folder; check the path")
     if path.is_dir():
@@ -74,7 +74,7 @@ def _read(path: Path, technique: Technique | None, depth: int = 0) -> Contents:
     return contents
 
 
-def _read_text_file(path: Path, technique: Technique | None) -> Contents:
+def _read_text_file(path: Path, technique: TechniqueName | None) -> Contents:
     text = decode(path.read_bytes())
     if path.name != "peaklist.xml":
         return read_text(text, technique, path.stem)
@@ -101,7 +101,7 @@ def decode(data: bytes) -> str:
     return text
 
 
-def _read_folder(folder: Path, technique: Technique | None, depth: int) -> Contents:
+def _read_folder(folder: Path, technique: TechniqueName | None, depth: int) -> Contents:
     """Everything in a sample's folder that can be read; the rest is named in the notes."""
     entries = entries_of(folder)
     if len(entries) > MAX_FILES or depth > 3:
@@ -123,7 +123,7 @@ def _read_folder(folder: Path, technique: Technique | None, depth: int) -> Conte
     return merge([*parts, ("", contents_of(skipped))])
 
 
-def _read_zip(path: Path, technique: Technique | None) -> Contents:
+def _read_zip(path: Path, technique: TechniqueName | None) -> Contents:
     """A workbook, an NMRium project, or a sample's folder that was zipped."""
     from tempfile import TemporaryDirectory
 

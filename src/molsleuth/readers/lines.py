@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.lists import Peak
 
 
@@ -17,7 +17,7 @@ def usable_heights(heights: Sequence[float | None]) -> list[float | None]:
 
 
 def line_fields(
-    peaks: list[Peak], technique: Technique, description: str, notes: list[str]
+    peaks: list[Peak], technique: TechniqueName, description: str, notes: list[str]
 ) -> Peak:
     """The query's fields for a 1D list. Negative 13C lines mean a DEPT or an APT."""
     if technique != "c13":

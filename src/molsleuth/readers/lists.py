@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, Technique
+from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
 
 Peak = dict[str, Any]
 """A peak in the query's form, not yet checked."""
-NAMES: dict[Technique, str] = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
+NAMES: dict[TechniqueName, str] = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
 LIMITS = {"c13": (-50, 350), "h1": (-10, 25), "ir": (100, 4500)}
-_LISTS: dict[str, tuple[Technique, str | None]] = {
+_LISTS: dict[str, tuple[TechniqueName, str | None]] = {
     "c13": ("c13", "shift"),
     "dept": ("c13", "shift"),
     "h1": ("h1", "shift"),
@@ -40,11 +40,11 @@ def describe(evidence: Evidence) -> tuple[StoredSpectrum, ...]:
     return tuple(spectra)
 
 
-def technique_of(values: Sequence[float], stated: Technique | None) -> Technique:
+def technique_of(values: Sequence[float], stated: TechniqueName | None) -> TechniqueName:
     """The 1D technique that these positions belong to; `stated` is checked against them."""
     ordered = sorted(values)
     low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
-    seen: Technique | None = None
+    seen: TechniqueName | None = None
     if middle > 350:
         seen = "ir"
     elif high <= 17 or (high <= 25 and middle < 10 and len(values) > 9):

@@ -7,7 +7,7 @@ import numpy as np
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, IrSpectrum, Technique
+from molsleuth.evidence import Evidence, IrSpectrum, TechniqueName
 from molsleuth.readers.contents import Contents
 
 _SPECTRA = {
@@ -19,7 +19,7 @@ _SPECTRA = {
     "ir_bands": "IR band lists",
 }
 _COMPANIONS = {"c13": ("c13_incomplete", "c13_mhz"), "ir_bands": ("ir_bands_phase",)}
-FIELDS: dict[Technique, tuple[str, ...]] = {
+FIELDS: dict[TechniqueName, tuple[str, ...]] = {
     "c13": ("c13", "dept"),
     "h1": ("h1",),
     "hsqc": ("hsqc",),
@@ -63,7 +63,7 @@ def merge(parts: Sequence[tuple[str, Contents]]) -> Contents:
     return Contents(merged, tuple(spectrum for _, part in parts for spectrum in part.spectra))
 
 
-def without(contents: Contents, techniques: Sequence[Technique]) -> Contents:
+def without(contents: Contents, techniques: Sequence[TechniqueName]) -> Contents:
     """The same contents, less these techniques."""
     dropped = {field for technique in techniques for field in FIELDS[technique]}
     dropped |= {name for field in dropped for name in _COMPANIONS.get(field, ())}

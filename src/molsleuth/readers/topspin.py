@@ -7,13 +7,13 @@ from xml.etree.ElementTree import ParseError
 from defusedxml import ElementTree
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.tables.blocks import Block
 from molsleuth.readers.tables.peaks import read_cross_peaks, read_peaks
 
 
-def read_topspin_xml(text: str, technique: Technique | None, description: str) -> Contents:
+def read_topspin_xml(text: str, technique: TechniqueName | None, description: str) -> Contents:
     """The file names no nucleus, so the shifts tell it."""
     try:
         # The text is decoded already, so the declaration's encoding no longer applies.

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from molsleuth.chem.graph import Graphs
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.models import sites as site
 from molsleuth.models.inputs import Molecules
 from molsleuth.models.ir_grid import CENTRES_CM, FLOOR, MEDIA
@@ -26,7 +26,7 @@ Status = Literal["fits", "misfit", "stray", "missing"]
 class Assignment:
     """A peak with its atoms, a peak with none ("stray"), or atoms with no peak ("missing")."""
 
-    technique: Technique
+    technique: TechniqueName
     status: Status
     peak: int | None
     """The peak's place in the evidence's list."""
@@ -46,7 +46,7 @@ class Assignment:
 
 @dataclass(frozen=True)
 class NmrFit:
-    technique: Technique
+    technique: TechniqueName
     assignments: tuple[Assignment, ...]
     offset_ppm: tuple[float, ...]
     """The reference offset that was allowed for, measured less predicted, for each axis."""
@@ -95,7 +95,7 @@ class IrFit:
         }
 
 
-Fits = dict[Technique, NmrFit | IrFit]
+Fits = dict[TechniqueName, NmrFit | IrFit]
 
 
 def explain(scorer: Scorer, graphs: Graphs, predicted: Predicted) -> list[Fits]:

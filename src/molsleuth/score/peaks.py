@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from molsleuth.chem.solvents import Solvent, find_solvent
-from molsleuth.evidence import CrossPeak, Evidence, ProtonPeak, Technique
+from molsleuth.evidence import CrossPeak, Evidence, ProtonPeak, TechniqueName
 from molsleuth.score.matching import CARBONS, CROSS_PEAKS, PROTON_SIGNALS, PROTONS, REQUIRED
 
 _ANY = 255
@@ -29,7 +29,7 @@ _VICINAL_BY_PATTERN = {
 
 @dataclass(frozen=True)
 class PeakList:
-    technique: Technique
+    technique: TechniqueName
     mode: int
     versions: tuple[np.ndarray, ...]
     """float32 [rows, 7] each; two where HSQC signs may be either way up."""

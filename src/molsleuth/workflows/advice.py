@@ -7,14 +7,14 @@ from rdkit import Chem
 
 from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles
-from molsleuth.evidence import Evidence, Technique
+from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.models import sites as site
 from molsleuth.models.ir_grid import CENTRES_CM, MEDIA
 from molsleuth.score.explain import NmrFit, as_absorbance
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.results import Candidate
 
-NAMES: dict[Technique, str] = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
+NAMES: dict[TechniqueName, str] = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
 _CLOSE_ODDS = 4
 _DECISIVE_SCORE = 3.0
 

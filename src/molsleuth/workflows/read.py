@@ -11,7 +11,7 @@ from typing import Any
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.cleanup import clean
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, Technique
+from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.documents import read_data
 from molsleuth.readers.files import MAX_FILE_BYTES, entries_of, read_path
@@ -68,7 +68,7 @@ def read(
     technique in the other sources. So do the facts from `formula` to `phase`. `keep` names the
     clean-up steps to switch off, or is "all".
     """
-    options: dict[Technique, Any] = {"c13": c13, "h1": h1, "hsqc": hsqc, "ir": ir}
+    options: dict[TechniqueName, Any] = {"c13": c13, "h1": h1, "hsqc": hsqc, "ir": ir}
     given = {
         technique: _read_option(value, technique)
         for technique, value in options.items()
@@ -124,7 +124,7 @@ def samples_in(folder: Path) -> list[tuple[str, list[Path]]]:
     ]
 
 
-def _read_file(file: str | Path, technique: Technique | None) -> Contents:
+def _read_file(file: str | Path, technique: TechniqueName | None) -> Contents:
     if file != "-":
         return read_path(
             Path(file).expanduser() if str(file)[:2] == "~/" else Path(file), technique
@@ -132,7 +132,7 @@ def _read_file(file: str | Path, technique: Technique | None) -> Contents:
     return _read_bytes(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), technique, "standard input")
 
 
-def _read_bytes(data: bytes, technique: Technique | None, name: str) -> Contents:
+def _read_bytes(data: bytes, technique: TechniqueName | None, name: str) -> Contents:
     """Formats are recognised and read from files, so the data are put in one."""
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "input")
@@ -143,13 +143,13 @@ def _read_bytes(data: bytes, technique: Technique | None, name: str) -> Contents
             raise InputError(str(error).replace(str(path), name)) from None
 
 
-def _read_typed(text: str, technique: Technique | None) -> Contents:
+def _read_typed(text: str, technique: TechniqueName | None) -> Contents:
     if text.lstrip().upper().startswith("##TITLE"):
         return _read_bytes(text.encode(errors="replace"), technique, "the JCAMP-DX text")
     return read_text(text, technique)
 
 
-def _read_option(value: Any, technique: Technique) -> Contents:
+def _read_option(value: Any, technique: TechniqueName) -> Contents:
     try:
         if isinstance(value, Path) or (isinstance(value, str) and _names_a_file(value)):
             contents = _read_file(value, technique)
@@ -184,7 +184,7 @@ def _is_whole(contents: Contents) -> bool:
     return bool(contents.evidence.c13) and not is_dept(contents.evidence)
 
 
-def _less(contents: Contents, techniques: list[Technique], why: str) -> Contents:
+def _less(contents: Contents, techniques: list[TechniqueName], why: str) -> Contents:
     if not techniques:
         return contents
     rest = without(contents, techniques)

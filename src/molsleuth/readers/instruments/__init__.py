@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 
 # Modules are named, not imported, so that asking what a file is costs nothing.
@@ -33,7 +33,7 @@ def recognises(path: Path) -> bool:
         return False
 
 
-def read(path: Path, technique: Technique | None = None) -> Contents:
+def read(path: Path, technique: TechniqueName | None = None) -> Contents:
     """Read every spectrum in `path`. `technique` is what the user said it is, if anything."""
     try:
         name = _format(path)

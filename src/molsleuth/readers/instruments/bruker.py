@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments import BRUKER_FILES, fid, records, spectra
 from molsleuth.readers.instruments.binary import check_count, damaged, numbers
@@ -18,7 +18,7 @@ from molsleuth.readers.instruments.records import Block
 from molsleuth.readers.instruments.spectra import Experiment, Plane, Trace, nucleus_named
 
 
-def read(path: Path, technique: Technique | None) -> Contents:
+def read(path: Path, technique: TechniqueName | None) -> Contents:
     root, chosen = _root(path)
     with open_files(root, BRUKER_FILES) as files:
         folders = sorted({name.parent for name in files if name.name == "acqus"}, key=_in_order)

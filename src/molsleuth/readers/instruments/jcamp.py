@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, Technique
+from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.instruments import ir_curve, jcamp_tables, records
 from molsleuth.readers.instruments.records import Block
 
 
-def read(path: Path, technique: Technique | None) -> Contents:
+def read(path: Path, technique: TechniqueName | None) -> Contents:
     blocks = records.parse(path.read_bytes())
     curves = [block for block in blocks if jcamp_tables.has_curve(block)]
     lists = [block for block in blocks if jcamp_tables.has_peaks(block)]

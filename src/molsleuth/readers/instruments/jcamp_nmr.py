@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments import jcamp_tables, spectra
 from molsleuth.readers.instruments.ir_curve import Floats
@@ -16,7 +16,7 @@ from molsleuth.readers.instruments.spectra import Experiment, Plane, Trace, nucl
 _EXPORT = "process it in the spectrometer's software or Mnova and export the spectrum as JCAMP-DX"
 
 
-def read_blocks(blocks: list[Block], technique: Technique | None) -> Contents:
+def read_blocks(blocks: list[Block], technique: TechniqueName | None) -> Contents:
     """Read the spectra, or the peak tables where there is no spectrum."""
     curves = [block for block in blocks if jcamp_tables.has_curve(block)]
     nuclei = {_nucleus(block) for block in curves if not _is_raw(block)}
@@ -43,7 +43,7 @@ def _is_raw(block: Block) -> bool:
     return "FID" in described or "SECONDS" in described
 
 
-def _load(block: Block, technique: Technique | None) -> Trace | Plane:
+def _load(block: Block, technique: TechniqueName | None) -> Trace | Plane:
     if _is_raw(block):
         raise spectra.raw_data(_EXPORT)
     reference = block.columns(".SHIFTREFERENCE")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments import spectra
 from molsleuth.readers.instruments.binary import damaged, numbers, text, unpack
@@ -19,7 +19,7 @@ _TILE_EDGES = {2: 32, 12: 4}
 _EXPORT = "process it in Delta or Mnova, then save the spectrum as .jdf or JCAMP-DX"
 
 
-def read(path: Path, technique: Technique | None) -> Contents:
+def read(path: Path, technique: TechniqueName | None) -> Contents:
     return nmr_contents({"": lambda: _load(path.read_bytes())}, technique)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import MAX_PEAKS, Evidence, Technique
+from molsleuth.evidence import MAX_PEAKS, Evidence, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.instruments import carbon_types
 from molsleuth.readers.instruments.carbon_types import APT, EDITINGS, PLAIN, CarbonSpectrum
@@ -21,7 +21,7 @@ _SELECTIVE = r"^sel|noediff|^std|^led|^ste|cpmg|t1ir|(noesy|roesy|tocsy)_?1d|noe
 
 
 def nmr_contents(
-    loaders: Mapping[str, Callable[[], Trace | Plane]], technique: Technique | None
+    loaders: Mapping[str, Callable[[], Trace | Plane]], technique: TechniqueName | None
 ) -> Contents:
     """Pick the peaks of each named experiment. Those of no use are skipped, if any is of use."""
     if len(loaders) > MAX_EXPERIMENTS:
@@ -62,7 +62,7 @@ def nmr_contents(
     return Contents(merged.evidence.replace(notes=(*merged.evidence.notes, *notes)), merged.spectra)
 
 
-def _technique(spectrum: Trace | Plane) -> Technique:
+def _technique(spectrum: Trace | Plane) -> TechniqueName:
     if isinstance(spectrum, Plane):
         return "hsqc"
     return "h1" if spectrum.nucleus == "1H" else "c13"

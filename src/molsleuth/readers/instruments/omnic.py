@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.binary import damaged, numbers, text, unpack
 from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named
@@ -26,7 +26,7 @@ _Y_UNITS = {
 }
 
 
-def read(path: Path, technique: Technique | None) -> Contents:
+def read(path: Path, technique: TechniqueName | None) -> Contents:
     data = path.read_bytes()
     if data.startswith(b"Spectral Exte"):
         raise InputError("this is an OMNIC series; extract one spectrum and save it as .spa")

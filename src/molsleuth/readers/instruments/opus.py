@@ -8,7 +8,7 @@ from brukeropus.file.data import Data, DataSeries
 from brukeropus.file.parse import parse_directory
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.binary import check_count, damaged, unpack
 from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named, refuse_other_technique
@@ -27,7 +27,7 @@ _MAX_BLOCKS = 1000
 _X_UNITS = {"WN": "cm-1", "MI": "micrometres", "NM": "nm", "PNT": "points"}
 
 
-def read(path: Path, technique: Technique | None) -> Contents:
+def read(path: Path, technique: TechniqueName | None) -> Contents:
     blocks = _blocks(path.read_bytes())
     try:
         pairs = pair_data_and_status_blocks(blocks)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.binary import damaged, numbers, text, unpack
 from molsleuth.readers.instruments.ir_curve import ir_contents
@@ -16,7 +16,7 @@ _HISTORY, _ACCESSORY = -29825, -29822
 _Y_UNITS = {"EGY": "single beam", "K-M": "Kubelka-Munk", "KM": "Kubelka-Munk", "%R": "reflectance"}
 
 
-def read(path: Path, technique: Technique | None) -> Contents:
+def read(path: Path, technique: TechniqueName | None) -> Contents:
     members = _members(path.read_bytes())
     if not members.keys() >= {_X_RANGE, _POINTS, _VALUES}:
         raise InputError("the PerkinElmer file holds no single spectrum; save one as .sp")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.binary import check_count, damaged, numbers, text, unpack
 from molsleuth.readers.instruments.ir_curve import Floats, ir_contents, refuse_other_technique
@@ -40,7 +40,7 @@ _Y_UNITS = {
 }
 
 
-def read(path: Path, technique: Technique | None) -> Contents:
+def read(path: Path, technique: TechniqueName | None) -> Contents:
     data = path.read_bytes()
     if data[1:2] == b"M":
         x, y, spectra = _old_layout(data)

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.lists import one_bond_share, oriented
 from molsleuth.readers.tables.cells import Row, number
 
@@ -61,7 +61,7 @@ def is_index(values: list[float]) -> bool:
     return len(values) > 1 and values[0] in (0, 1) and all(b - a == 1 for a, b in pairwise(values))
 
 
-def guess_roles(rows: list[Row], technique: Technique | None) -> list[str]:
+def guess_roles(rows: list[Row], technique: TechniqueName | None) -> list[str]:
     """Roles for a table without a header. All its rows are equally long."""
     columns = list(zip(*rows, strict=True))
     roles = [_text_role(column) for column in columns]

@@ -7,7 +7,7 @@ from statistics import mode
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named
 from molsleuth.readers.lists import quoted
@@ -27,7 +27,7 @@ _Y_UNIT = re.compile(
 )
 
 
-def read_curve(rows: list[Row], technique: Technique | None) -> Contents | None:
+def read_curve(rows: list[Row], technique: TechniqueName | None) -> Contents | None:
     """The spectrum, or None if the rows are not closely and evenly spaced points."""
     if len(rows) < MIN_POINTS:
         return None
@@ -134,7 +134,9 @@ def _is_axis(x: np.ndarray) -> bool:
     return bool(is_even or len(x) > 2000 or (len(x) > 250 and np.median(x) > 400))
 
 
-def _one_column(values: list[float], words: str, technique: Technique | None) -> Contents | None:
+def _one_column(
+    values: list[float], words: str, technique: TechniqueName | None
+) -> Contents | None:
     # Agilent's .asp starts with the point count, the ends of the axis and three settings.
     if values[0] == len(values) - 6:
         x = np.linspace(values[1], values[2], len(values) - 6)
@@ -151,7 +153,7 @@ def _one_column(values: list[float], words: str, technique: Technique | None) ->
 
 
 def _contents(
-    x: np.ndarray, y: np.ndarray, words: str, technique: Technique | None, spectra: int = 1
+    x: np.ndarray, y: np.ndarray, words: str, technique: TechniqueName | None, spectra: int = 1
 ) -> Contents:
     x_units, y_units = _X_UNIT.findall(words), _Y_UNIT.findall(words)
     x_unit = next((u for u in x_units if re.match("raman|m/z", u, re.I)), None)

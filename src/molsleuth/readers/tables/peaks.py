@@ -3,7 +3,7 @@
 import re
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Foreign, Technique
+from molsleuth.evidence import Foreign, TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lines import line_fields, usable_heights
 from molsleuth.readers.lists import (
@@ -23,7 +23,7 @@ from molsleuth.readers.text.items import scan
 from molsleuth.readers.text.signals import band_details, read_letters
 
 _OTHER_2D = re.compile(r"HMBC|H2BC|COSY|TOCSY|[NR]OESY", re.IGNORECASE)
-_NAMED_AXES: dict[str, Technique] = {"carbon": "c13", "proton": "h1", "wavenumber": "ir"}
+_NAMED_AXES: dict[str, TechniqueName] = {"carbon": "c13", "proton": "h1", "wavenumber": "ir"}
 
 
 def other_experiment(description: str) -> str | None:
@@ -53,7 +53,7 @@ def read_cross_peaks(block: Block, axes: tuple[str, str], description: str) -> C
     return contents_of(notes, hsqc=peaks)
 
 
-def read_peaks(block: Block, axis: str, stated: Technique | None, description: str) -> Contents:
+def read_peaks(block: Block, axis: str, stated: TechniqueName | None, description: str) -> Contents:
     """A 1D list, with whatever its other columns say about each peak."""
     notes = _drop_unreadable(block, (axis,))
     cells = block.column(axis)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lists import contents_of, one_bond_share, oriented, quoted
 from molsleuth.readers.merge import merge
@@ -17,7 +17,7 @@ from molsleuth.readers.tables.curves import read_curve
 from molsleuth.readers.tables.peaks import other_experiment, read_cross_peaks, read_peaks
 from molsleuth.readers.text.sections import solvent_in
 
-_NAMED: dict[Technique, str] = {
+_NAMED: dict[TechniqueName, str] = {
     "hsqc": r"H[SM]QC",
     "c13": r"13C|C13|carbon|DEPT|APT",
     "h1": r"1H|H1|proton",
@@ -25,7 +25,7 @@ _NAMED: dict[Technique, str] = {
 }
 
 
-def technique_named(name: str) -> Technique | None:
+def technique_named(name: str) -> TechniqueName | None:
     """The technique in the name of a sheet or a file, or in a title."""
     found = [
         t
@@ -36,7 +36,7 @@ def technique_named(name: str) -> Technique | None:
 
 
 def read_table(
-    rows: list[Row], technique: Technique | None, name: str = ""
+    rows: list[Row], technique: TechniqueName | None, name: str = ""
 ) -> tuple[Contents, list[str]] | None:
     """The contents and the lines around the table, or None if the rows are not a table.
 
@@ -67,7 +67,7 @@ def read_table(
     return replace(contents, evidence=evidence), around
 
 
-def _read_block(block: Block, technique: Technique | None, description: str) -> Contents:
+def _read_block(block: Block, technique: TechniqueName | None, description: str) -> Contents:
     roles = set(block.roles)
     if not roles & set(AXES):
         raise InputError(
@@ -133,7 +133,7 @@ def _are_separate_lists(block: Block) -> bool:
 
 
 def _headless_block(
-    rows: list[Row], around: list[str], technique: Technique | None, name: str
+    rows: list[Row], around: list[str], technique: TechniqueName | None, name: str
 ) -> Block | None:
     """One unbroken run of rows that all have their numbers in the same columns."""
     rows = [row for row in rows if not is_comment(row)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.nmr import nmr_contents
 from molsleuth.readers.instruments.spectra import Experiment, Trace
@@ -15,7 +15,7 @@ _USUAL_MHZ = {"1H": 400.0, "13C": 100.6}
 
 
 def read_trace(
-    ppm: np.ndarray, intensity: np.ndarray, technique: Technique | None, words: str
+    ppm: np.ndarray, intensity: np.ndarray, technique: TechniqueName | None, words: str
 ) -> Contents:
     """Pick its peaks. The frequency is a guess, so nothing measured in Hz is passed on."""
     if np.abs(ppm).max() > 400:

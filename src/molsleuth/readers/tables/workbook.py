@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lists import contents_of
 from molsleuth.readers.merge import merge
@@ -19,7 +19,7 @@ from molsleuth.readers.text.normalise import normalise
 _MAX_ROWS, _MAX_COLUMNS = 300_000, 60
 
 
-def read_workbook(path: Path, technique: Technique | None) -> Contents:
+def read_workbook(path: Path, technique: TechniqueName | None) -> Contents:
     """Sheets of other experiments are passed over, with a note."""
     sheets = {name: rows for name, rows in _sheets(path).items() if rows}
     parts, unused = [], []
@@ -50,7 +50,7 @@ def _has_data(rows: list[Row]) -> bool:
     return any(re.search(r"\d[.,]\d|^\d{3}", cell) for row in rows for cell in row)
 
 
-def _read_sheet(rows: list[Row], technique: Technique | None, name: str) -> Contents:
+def _read_sheet(rows: list[Row], technique: TechniqueName | None, name: str) -> Contents:
     # A sheet of one column may be a CSV file or a paragraph that was pasted in whole.
     if any(any(row[1:]) for row in rows) and (table := read_table(rows, technique, name)):
         return table[0]

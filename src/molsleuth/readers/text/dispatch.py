@@ -3,7 +3,7 @@
 import re
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Technique
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.documents import read_json
 from molsleuth.readers.lists import contents_of, quoted
@@ -19,7 +19,7 @@ from molsleuth.readers.text.sections import solvent_in, split_sections
 _NOT_A_NUMBER = re.compile(r"(?<![\w.])(?:nan|inf(?:inity)?)(?![\w.])", re.IGNORECASE)
 
 
-def read_text(text: str, technique: Technique | None = None, name: str = "") -> Contents:
+def read_text(text: str, technique: TechniqueName | None = None, name: str = "") -> Contents:
     """`technique` is what the user said it is, and `name` that of the file or sheet it is from."""
     # Text copied from a terminal or a chat brings colour codes and code fences with it.
     text = re.sub(r"(?m)\x1b\[[\d;]*m|^```\w*\r?$", "", text).lstrip("\ufeff")

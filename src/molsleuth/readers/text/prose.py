@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Phase, Technique
+from molsleuth.evidence import Phase, TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lists import (
     LIMITS,
@@ -25,7 +25,7 @@ from molsleuth.readers.text.mass import read_mass
 from molsleuth.readers.text.sections import Section, solvent_in, split_sections
 
 MAX_CHARACTERS = 100_000
-_TECHNIQUES: dict[str, Technique] = {name: name for name in NAMES} | {"dept": "c13"}
+_TECHNIQUES: dict[str, TechniqueName] = {name: name for name in NAMES} | {"dept": "c13"}
 _PHASES: dict[Phase, str] = {
     "atr": r"ATR|diamond|ZnSe",
     "solid": r"KBr|nujol|mull|pellet|dis[ck]|solid|CsI",
@@ -39,7 +39,7 @@ _MISSING = re.compile(
 _PER_CM = re.compile(r"/?\s?cm\s?\^?\s?(?:-\s?1|1(?![\d.,]?\d| \d))?(?![a-z])|1/cm", re.IGNORECASE)
 
 
-def read_prose(text: str, technique: Technique | None) -> Contents:
+def read_prose(text: str, technique: TechniqueName | None) -> Contents:
     """Read every section of normalised text. `technique` applies to a list with no heading."""
     if len(text) > MAX_CHARACTERS:
         raise InputError("this is too long for a peak list and is not a table; give just the peaks")
@@ -59,7 +59,7 @@ def read_prose(text: str, technique: Technique | None) -> Contents:
     return merge(list(parts.items()))
 
 
-def _read_section(section: Section, stated: Technique | None) -> Contents:
+def _read_section(section: Section, stated: TechniqueName | None) -> Contents:
     whole = section.heading + section.body
     if section.kind == "mass":
         return read_mass(whole)
@@ -105,7 +105,7 @@ def _read_section(section: Section, stated: Technique | None) -> Contents:
 
 
 def _fields(
-    items: list[Item], technique: Technique, header: str, whole: str, notes: list[str]
+    items: list[Item], technique: TechniqueName, header: str, whole: str, notes: list[str]
 ) -> Peak:
     """The query's fields for a 1D list. The totals are echoed, for the user to check."""
     if technique == "ir":
@@ -142,7 +142,7 @@ def _as_dept(fields: Peak, heading: str) -> Peak:
     return fields | {"c13": None, "dept": [untyped | peak for peak in fields["c13"]]}
 
 
-def _trusted(listed: Scan, headed: bool, technique: Technique | None) -> list[Item]:
+def _trusted(listed: Scan, headed: bool, technique: TechniqueName | None) -> list[Item]:
     """The items that belong to the list; page numbers and numbers in sentences become unread."""
     has_decimals = any("." in item.text for item in listed.items)
     has_words = headed or bool(listed.unread) or bool(re.search("[a-z]{3}", listed.header))
@@ -164,7 +164,7 @@ def _trusted(listed: Scan, headed: bool, technique: Technique | None) -> list[It
 
 
 def _in_usual_units(
-    items: list[Item], header: str, body: str, technique: Technique | None, notes: list[str]
+    items: list[Item], header: str, body: str, technique: TechniqueName | None, notes: list[str]
 ) -> list[Item]:
     """Old papers give τ for 1H, and wavelengths for IR."""
     if re.search(r"τ|\btau\b", header) and technique in ("h1", None):
@@ -177,7 +177,7 @@ def _in_usual_units(
     return items
 
 
-def _refuse_pairs(items: list[Item], technique: Technique | None) -> None:
+def _refuse_pairs(items: list[Item], technique: TechniqueName | None) -> None:
     if technique == "c13" and are_pairs(items):
         raise InputError("these look like HSQC pairs, not a 13C list; give them with --hsqc")
     values = [item.value for item in items]
@@ -189,7 +189,7 @@ def _refuse_pairs(items: list[Item], technique: Technique | None) -> None:
             )
 
 
-def _in_range(items: list[Item], technique: Technique, notes: list[str]) -> list[Item]:
+def _in_range(items: list[Item], technique: TechniqueName, notes: list[str]) -> list[Item]:
     """Published lists have typos such as 1285 for 128.5, which are reported and not repaired."""
     low, high = LIMITS[technique]
     for item in items:
