@@ -160,3 +160,14 @@ def test_a_typed_list_imports_nothing_heavy():
 def test_a_lost_value_in_a_bare_list_is_an_error(text):
     with pytest.raises(InputError, match="not a number"):
         read(text=text)
+
+
+def test_every_technique_is_a_keyword():
+    reading = read(hmbc=[(4.12, 171.1)], cosy=[(4.12, 1.26)], noesy=[{"h1": 4.12, "h2": 2.05}])
+    assert reading.evidence.to_query() == {
+        "hmbc": [{"c": 171.1, "h": 4.12}],
+        "cosy": [{"h1": 4.12, "h2": 1.26}],
+        "noesy": [{"h1": 4.12, "h2": 2.05}],
+    }
+    with pytest.raises(TypeError, match="'hbmc'; the techniques are c13"):
+        read(c13=[171.1], hbmc=[(171.1, 4.12)])

@@ -9,8 +9,9 @@ import numpy as np
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.lists import describe
+from molsleuth.readers.lists import describe, is_2d
 from molsleuth.readers.nmrium import read_nmrium
+from molsleuth.techniques import TECHNIQUES, Technique
 
 
 def read_json(text: str, technique: TechniqueName | None) -> Contents:
@@ -38,7 +39,7 @@ def read_json(text: str, technique: TechniqueName | None) -> Contents:
 
 
 def read_data(data: Any, technique: TechniqueName) -> Contents:
-    """One technique's field of a query. HSQC peaks may also be (13C, 1H[, sign]) rows."""
+    """One technique's field of a query. A cross peak may also be a row, such as (13C, 1H)."""
     if isinstance(data, np.ndarray):
         data = data.tolist()
     field: str = technique
@@ -46,16 +47,22 @@ def read_data(data: Any, technique: TechniqueName) -> Contents:
         data = {key: v.tolist() if isinstance(v, np.ndarray) else v for key, v in data.items()}
     elif technique == "ir" and isinstance(data, list | tuple):
         field = "ir_bands"
-    elif technique == "hsqc" and isinstance(data, list | tuple):
-        data = [_cross_peak(row) if isinstance(row, list | tuple) else row for row in data]
+    elif is_2d(technique) and isinstance(data, list | tuple):
+        row = TECHNIQUES[technique]
+        data = [_cross_peak(p, row) if isinstance(p, list | tuple) else p for p in data]
     evidence = Evidence.from_query({field: data})
     return Contents(evidence, describe(evidence))
 
 
-def _cross_peak(row: list[Any] | tuple[Any, ...]) -> dict[str, Any]:
-    if len(row) not in (2, 3):
-        raise InputError("an HSQC row is (13C, 1H) or (13C, 1H, sign)")
-    peak = dict(zip(("c", "h", "sign"), row, strict=False))
+def _cross_peak(row: list[Any] | tuple[Any, ...], technique: Technique) -> dict[str, Any]:
+    first, second = technique.axes
+    is_signed = technique.name == "hsqc"
+    if len(row) not in (2, 2 + is_signed):
+        shifts = f"{first.nucleus}, {second.nucleus}"
+        raise InputError(
+            f"each {technique.label} row is ({shifts})" + f" or ({shifts}, sign)" * is_signed
+        )
+    peak = dict(zip((first.attribute, second.attribute, "sign"), row, strict=False))
     if all(isinstance(shift, int | float) for shift in row[:2]) and row[0] < 12 < row[1]:
-        peak |= {"c": row[1], "h": row[0]}
+        peak |= {first.attribute: row[1], second.attribute: row[0]}
     return peak

@@ -4,20 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, TechniqueName
+from molsleuth.evidence import Evidence, IrSpectrum, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
+from molsleuth.techniques import TECHNIQUES
 
 Peak = dict[str, Any]
 """A peak in the query's form, not yet checked."""
-NAMES: dict[TechniqueName, str] = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
 LIMITS = {"c13": (-50, 350), "h1": (-10, 25), "ir": (100, 4500)}
-_LISTS: dict[str, tuple[TechniqueName, str | None]] = {
-    "c13": ("c13", "shift"),
-    "dept": ("c13", "shift"),
-    "h1": ("h1", "shift"),
-    "hsqc": ("hsqc", None),
-    "ir_bands": ("ir", "wavenumber"),
-}
 
 
 def contents_of(notes: Iterable[str] = (), **fields: Any) -> Contents:
@@ -29,15 +22,28 @@ def contents_of(notes: Iterable[str] = (), **fields: Any) -> Contents:
 def describe(evidence: Evidence) -> tuple[StoredSpectrum, ...]:
     """The lists and curves of some evidence that has not been cleaned up."""
     spectra = []
-    for field, (technique, axis) in _LISTS.items():
-        if peaks := getattr(evidence, field):
-            x = [getattr(peak, axis) for peak in peaks] if axis else []
-            low, high = min(x, default=None), max(x, default=None)
-            spectra.append(StoredSpectrum(technique, None, low, high, len(peaks)))
-    if evidence.ir:
-        x = list(evidence.ir.wavenumber)
-        spectra.append(StoredSpectrum("ir", len(x), min(x), max(x)))
+    for technique in TECHNIQUES.values():
+        for data in filter(None, (getattr(evidence, field) for field in technique.fields)):
+            if isinstance(data, IrSpectrum):
+                x = data.wavenumber
+                spectra.append(StoredSpectrum(technique.name, len(x), min(x), max(x)))
+            elif is_2d(technique.name):
+                spectra.append(StoredSpectrum(technique.name, peaks=len(data)))
+            else:
+                x = tuple(technique.position_of(peak)[0] for peak in data)
+                spectra.append(StoredSpectrum(technique.name, None, min(x), max(x), len(x)))
     return tuple(spectra)
+
+
+def is_2d(technique: str | None) -> bool:
+    return technique in TECHNIQUES and len(TECHNIQUES[technique].axes) == 2
+
+
+def pairs_needed(technique: TechniqueName) -> str:
+    """How a 2D list is written, for a message."""
+    row = TECHNIQUES[technique]
+    first, second = (axis.nucleus for axis in row.axes)
+    return f"{row.label} needs a {first} and a {second} shift for each peak, as in {row.example}"
 
 
 def technique_of(values: Sequence[float], stated: TechniqueName | None) -> TechniqueName:
@@ -56,11 +62,8 @@ def technique_of(values: Sequence[float], stated: TechniqueName | None) -> Techn
         if seen is None:
             raise InputError(f"{span} could be 1H or 13C shifts; give them with --h1 or --c13")
         return seen
-    if stated == "hsqc":
-        raise InputError(
-            "HSQC needs a 13C and a 1H shift for each peak, as in 60.4/4.12, 21.0/2.05; "
-            "give a single list with --c13 or --h1"
-        )
+    if is_2d(stated):
+        raise InputError(f"{pairs_needed(stated)}; give a single list with --c13 or --h1")
     # Ethane and a few silanes have all their carbons below 13 ppm, but not many of them.
     plausible = {
         "c13": middle <= 350 and (high > 13 or len(values) < 3),
@@ -69,7 +72,8 @@ def technique_of(values: Sequence[float], stated: TechniqueName | None) -> Techn
     }
     if seen and not plausible[stated]:
         raise InputError(
-            f"{span} look like {NAMES[seen]}, not {NAMES[stated]}; give them with --{seen}"
+            f"{span} look like {TECHNIQUES[seen].label}, not {TECHNIQUES[stated].label}; "
+            f"give them with --{seen}"
         )
     return stated
 

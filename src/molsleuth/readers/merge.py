@@ -9,23 +9,11 @@ from molsleuth.chem.solvents import find_solvent
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, IrSpectrum, TechniqueName
 from molsleuth.readers.contents import Contents
+from molsleuth.techniques import TECHNIQUES, Technique
 
-_SPECTRA = {
-    "c13": "13C spectra",
-    "dept": "DEPT spectra",
-    "h1": "1H spectra",
-    "hsqc": "HSQC spectra",
-    "ir": "IR spectra",
-    "ir_bands": "IR band lists",
-}
 _COMPANIONS = {"c13": ("c13_incomplete", "c13_mhz"), "ir_bands": ("ir_bands_phase",)}
-FIELDS: dict[TechniqueName, tuple[str, ...]] = {
-    "c13": ("c13", "dept"),
-    "h1": ("h1",),
-    "hsqc": ("hsqc",),
-    "ir": ("ir", "ir_bands"),
-}
-_TOLERANCES = {"c13": 1.0, "h1": 0.1, "ir_bands": 15.0}
+# How far one peak may lie from itself in another list, by the nucleus of the axis.
+_TOLERANCES = {"13C": 1.0, "1H": 0.1, "": 15.0}
 
 
 def merge(parts: Sequence[tuple[str, Contents]]) -> Contents:
@@ -37,18 +25,19 @@ def merge(parts: Sequence[tuple[str, Contents]]) -> Contents:
         sources = [(name, _as_dept(evidence)) for name, evidence in sources]
     notes = [note for _, evidence in sources for note in evidence.notes]
     fields: dict[str, Any] = {}
-    for field, label in _SPECTRA.items():
+    for technique, field in ((t, field) for t in TECHNIQUES.values() for field in t.fields):
         having = [source for source in sources if getattr(source[1], field)]
         if not having:
             continue
         if field == "dept":
             fields[field] = [peak for _, evidence in having for peak in evidence.dept]
             continue
+        label = "IR band lists" if field == "ir_bands" else f"{technique.label} spectra"
         best, evidence = max(having, key=lambda source: _worth(getattr(source[1], field)))
         for name, other in having:
             if other is evidence:
                 continue
-            if not _agree(field, getattr(evidence, field), getattr(other, field)):
+            if not _agree(technique, getattr(evidence, field), getattr(other, field)):
                 raise InputError(
                     f"{best} and {name} hold different {label}; give one of them, "
                     "or run several samples with --batch"
@@ -65,7 +54,7 @@ def merge(parts: Sequence[tuple[str, Contents]]) -> Contents:
 
 def without(contents: Contents, techniques: Sequence[TechniqueName]) -> Contents:
     """The same contents, less these techniques."""
-    dropped = {field for technique in techniques for field in FIELDS[technique]}
+    dropped = {field for technique in techniques for field in TECHNIQUES[technique].fields}
     dropped |= {name for field in dropped for name in _COMPANIONS.get(field, ())}
     evidence = contents.evidence.replace(**dict.fromkeys(dropped))
     return Contents(evidence, tuple(s for s in contents.spectra if s.technique not in techniques))
@@ -105,22 +94,22 @@ def _worth(spectrum: Any) -> tuple[bool, bool, int]:
     return counted, edited, len(spectrum)
 
 
-def _agree(field: str, first: Any, second: Any) -> bool:
-    if field == "ir":
+def _agree(technique: Technique, first: Any, second: Any) -> bool:
+    if isinstance(first, IrSpectrum):
         grid = np.arange(700.0, 3500.0, 4.0)
         curves = [
             np.interp(grid, *np.array(sorted(zip(ir.wavenumber, ir.absorbance, strict=True))).T)
             for ir in (first, second)
         ]
         return all(np.ptp(curve) for curve in curves) and np.corrcoef(curves)[0, 1] > 0.9
-    few, many = sorted((_scaled(field, first), _scaled(field, second)), key=len)
+    few, many = sorted((_scaled(technique, first), _scaled(technique, second)), key=len)
     distances = np.abs(few[:, None] - many[None]).max(axis=2).min(axis=1)
     return bool(np.mean(distances <= 1) >= 0.7)
 
 
-def _scaled(field: str, peaks: Any) -> np.ndarray:
+def _scaled(technique: Technique, peaks: Any) -> np.ndarray:
     """Positions in units of the tolerance, one row for each peak."""
-    if field == "hsqc":
-        return np.array([(p.c / _TOLERANCES["c13"], p.h / _TOLERANCES["h1"]) for p in peaks])
-    axis = "wavenumber" if field == "ir_bands" else "shift"
-    return np.array([[getattr(peak, axis) / _TOLERANCES[field]] for peak in peaks])
+    positions = np.array([technique.position_of(peak) for peak in peaks])
+    if len({axis.nucleus for axis in technique.axes}) == 1:
+        positions.sort()  # Two protons may be given in either order.
+    return positions / [_TOLERANCES[axis.nucleus] for axis in technique.axes]

@@ -15,9 +15,9 @@ from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.documents import read_data
 from molsleuth.readers.files import MAX_FILE_BYTES, entries_of, read_path
-from molsleuth.readers.lists import NAMES
 from molsleuth.readers.merge import is_dept, merge, without
 from molsleuth.readers.text.dispatch import read_text
+from molsleuth.techniques import TECHNIQUES
 
 _FILE_NAME = re.compile(
     r"[^\n]*\.[A-Za-z][A-Za-z\d]{1,5}|(?:~|\.{0,2}|[A-Za-z]:)[/\\][^\n]*|[A-Za-z_][\w./\\-]*"
@@ -49,10 +49,6 @@ class Reading:
 def read(
     *files: str | Path,
     text: str | None = None,
-    c13: Any = None,
-    h1: Any = None,
-    hsqc: Any = None,
-    ir: Any = None,
     formula: str | None = None,
     mw: float | None = None,
     mz: float | None = None,
@@ -60,15 +56,21 @@ def read(
     solvent: str | None = None,
     phase: str | None = None,
     keep: Collection[str] = (),
+    **spectra: Any,
 ) -> Reading:
     """Read one sample's files, folders and text.
 
-    A file named "-" is standard input, and `text` is never taken for a path. Each of `c13`, `h1`,
-    `hsqc` and `ir` is a path, text, `Typed` text or data in the query's form, and replaces that
-    technique in the other sources. So do the facts from `formula` to `phase`. `keep` names the
-    clean-up steps to switch off, or is "all".
+    A file named "-" is standard input, and `text` is never taken for a path. `spectra` are named
+    by technique, as in `c13=` or `ir=`. Each is a path, text, `Typed` text or data in the query's
+    form, and replaces that technique in the other sources. So do the facts from `formula` to
+    `phase`. `keep` names the clean-up steps to switch off, or is "all".
     """
-    options: dict[TechniqueName, Any] = {"c13": c13, "h1": h1, "hsqc": hsqc, "ir": ir}
+    if unknown := [name for name in spectra if name not in TECHNIQUES]:
+        raise TypeError(
+            f"read() got an unexpected keyword argument {unknown[0]!r}; "
+            f"the techniques are {', '.join(TECHNIQUES)}"
+        )
+    options = {row.name: spectra.get(row.name) for row in TECHNIQUES.values()}
     given = {
         technique: _read_option(value, technique)
         for technique, value in options.items()
@@ -164,8 +166,8 @@ def _read_option(value: Any, technique: TechniqueName) -> Contents:
         if not found:
             raise InputError(f"--{technique}: no peaks found; give a file or a list of numbers")
         raise InputError(
-            f"--{technique}: this is {NAMES[found[0]]} data, not {NAMES[technique]}; "
-            f"give it with --{found[0]}"
+            f"--{technique}: this is {TECHNIQUES[found[0]].label} data, "
+            f"not {TECHNIQUES[technique].label}; give it with --{found[0]}"
         )
     others = [other for other in found if other != technique]
     return _less(contents, others, f"given with --{technique} was not used")
@@ -188,7 +190,7 @@ def _less(contents: Contents, techniques: list[TechniqueName], why: str) -> Cont
     if not techniques:
         return contents
     rest = without(contents, techniques)
-    note = f"The {' and '.join(NAMES[technique] for technique in techniques)} data {why}."
+    note = f"The {' and '.join(TECHNIQUES[name].label for name in techniques)} data {why}."
     return Contents(rest.evidence.replace(note), rest.spectra)
 
 

@@ -12,8 +12,8 @@ from molsleuth.readers.instruments.carbon_types import APT, EDITINGS, PLAIN, Car
 from molsleuth.readers.instruments.cross_peaks import cross_peaks
 from molsleuth.readers.instruments.proton import proton_peaks
 from molsleuth.readers.instruments.spectra import Plane, Trace, UnusableExperiment
-from molsleuth.readers.lists import NAMES
 from molsleuth.readers.merge import merge
+from molsleuth.techniques import TECHNIQUES
 
 MAX_EXPERIMENTS = 60
 # These show only some of the protons, or show them with the wrong areas.
@@ -38,7 +38,8 @@ def nmr_contents(
             found = _technique(spectrum)
             if technique not in (None, found):
                 raise UnusableExperiment(
-                    f"this is a {NAMES[found]} spectrum, not {NAMES[technique or found]}; "
+                    f"this is a {TECHNIQUES[found].label} spectrum, "
+                    f"not {TECHNIQUES[technique or found].label}; "
                     f"give it with --{found}"
                 )
             if isinstance(spectrum, Plane):

@@ -8,7 +8,6 @@ from molsleuth.evidence import Phase, TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.lists import (
     LIMITS,
-    NAMES,
     Peak,
     contents_of,
     one_bond_share,
@@ -23,9 +22,11 @@ from molsleuth.readers.text.details import proton_details
 from molsleuth.readers.text.items import Item, Scan, scan
 from molsleuth.readers.text.mass import read_mass
 from molsleuth.readers.text.sections import Section, solvent_in, split_sections
+from molsleuth.techniques import TECHNIQUES
 
 MAX_CHARACTERS = 100_000
-_TECHNIQUES: dict[str, TechniqueName] = {name: name for name in NAMES} | {"dept": "c13"}
+_TECHNIQUES: dict[str, TechniqueName] = {t.name: t.name for t in TECHNIQUES.values()}
+_TECHNIQUES["dept"] = "c13"
 _PHASES: dict[Phase, str] = {
     "atr": r"ATR|diamond|ZnSe",
     "solid": r"KBr|nujol|mull|pellet|dis[ck]|solid|CsI",
@@ -52,7 +53,8 @@ def read_prose(text: str, technique: TechniqueName | None) -> Contents:
         part = _read_section(section, technique)
         name = f"the {section.kind} text {index}"
         if part.spectra:
-            name = f"the {'DEPT' if part.evidence.dept else NAMES[part.spectra[0].technique]} list"
+            label = TECHNIQUES[part.spectra[0].technique].label
+            name = f"the {'DEPT' if part.evidence.dept else label} list"
         if name in parts:
             raise InputError(f"the text has {name} twice; give one compound, in one solvent")
         parts[name] = part
@@ -130,7 +132,8 @@ def _fields(
             fields["c13_mhz"] = max(2, mhz / 3.977 if mhz >= 300 else mhz)
             if mhz >= 300:
                 notes.append(f"13C at {found[1]} MHz was taken for the magnet's 1H frequency.")
-    notes.append(f"Read {len(peaks)} {NAMES[technique]} signal{'s' * (len(peaks) > 1)}{total}.")
+    label = TECHNIQUES[technique].label
+    notes.append(f"Read {len(peaks)} {label} signal{'s' * (len(peaks) > 1)}{total}.")
     return fields | {technique: peaks}
 
 
@@ -192,11 +195,10 @@ def _refuse_pairs(items: list[Item], technique: TechniqueName | None) -> None:
 def _in_range(items: list[Item], technique: TechniqueName, notes: list[str]) -> list[Item]:
     """Published lists have typos such as 1285 for 128.5, which are reported and not repaired."""
     low, high = LIMITS[technique]
+    label = TECHNIQUES[technique].label
     for item in items:
         if not low <= item.low <= item.high <= high:
-            notes.append(
-                f"{item.text} is impossible for {NAMES[technique]} and was left out; is it a typo?"
-            )
+            notes.append(f"{item.text} is impossible for {label} and was left out; is it a typo?")
     return [item for item in items if low <= item.low <= item.high <= high]
 
 
