@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 import molsleuth
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 
 
 def cases(folder):
@@ -47,7 +47,7 @@ def main(folder, task, library, step=1):
             keys = [candidate.entry.skeleton for candidate in result.candidates]
             return keys.index(skeleton) + 1 if skeleton in keys else 99
 
-        ranks = np.array(list(in_threads(rank, both)))
+        ranks = np.array(list(parallel_map(rank, both)))
         first, tenth = np.mean(ranks == 1), np.mean(ranks <= 10)
         print(f"{' + '.join(use):<9} top-1 {first:.1%}  top-10 {tenth:.1%}  of {len(ranks)}")
 

@@ -24,7 +24,7 @@ from molsleuth.library.installed import open_indexes
 from molsleuth.models.fingerprints import Bits
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 from molsleuth.propose.allowed import allowed_rows
 from molsleuth.propose.beams import write_structures
 from molsleuth.propose.fingerprint import FingerprintSearch
@@ -129,7 +129,7 @@ def absent(shared, libraries):
         ]
         return DataStructs.BulkTanimotoSimilarity(prints[0], prints[1:])
 
-    means = np.mean(list(in_threads(similarities, bench_cases(shared, "np-hsqc", "cases"))), 0)
+    means = np.mean(list(parallel_map(similarities, bench_cases(shared, "np-hsqc", "cases"))), 0)
     print("similarity: peak matching {:.3f}, SPECTRE {:.3f}, both {:.3f}".format(*means))
 
 

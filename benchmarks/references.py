@@ -19,7 +19,7 @@ from molsleuth.chem.structure import parse_smiles
 from molsleuth.library.entries import entry_of
 from molsleuth.library.spectra import as_stored
 from molsleuth.library.store import write_library
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 
 MOST_MASS, ALONE = 250, 300
 """Light molecules have the most measured isomers. So many queries have no reference."""
@@ -62,7 +62,7 @@ def compare(technique, rows, full, path):
                 right = bool(found) and found[0].entry.skeleton == case["skeleton"]
                 return right, found[0].probability if found else 0
 
-            right, chance = np.transpose(list(in_threads(first, cases)))
+            right, chance = np.transpose(list(parallel_map(first, cases)))
             print(
                 f"{technique}, {len(cases)} answers {kind}, {len(entries):,} {name}: "
                 f"top-1 {right.mean():.1%}, mean probability {chance.mean():.2f}, "

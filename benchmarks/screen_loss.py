@@ -19,7 +19,7 @@ import molsleuth
 from molsleuth.chem.formula import Formula
 from molsleuth.library.installed import open_indexes
 from molsleuth.models.predictors import load_predictors
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 from molsleuth.propose.allowed import allowed_rows
 from molsleuth.propose.search import search
 from molsleuth.score import fitted
@@ -96,7 +96,7 @@ def timed(way, scorers, index):
         start = time.thread_time()
         return way(scorer, index), time.thread_time() - start
 
-    answers, seconds = zip(*in_threads(answer, scorers), strict=True)
+    answers, seconds = zip(*parallel_map(answer, scorers), strict=True)
     return answers, np.mean(seconds)
 
 

@@ -13,8 +13,8 @@ from decoys import nearest_isomer
 from valid_cases import bench_cases, evidence_of
 
 import molsleuth
-from molsleuth.cluster import on_all_cores
 from molsleuth.library.installed import open_libraries
+from molsleuth.parallel import parallel_map
 
 
 def main(folder, full, step=1):
@@ -26,7 +26,11 @@ def main(folder, full, step=1):
         ]
 
     cases = bench_cases(Path(folder), "np-c13", "cases")[:: int(step)]
-    counts = Counter(pair for pairs in on_all_cores(verdicts, cases, len(cases)) for pair in pairs)
+    counts = Counter(
+        pair
+        for pairs in parallel_map(verdicts, cases, "either", count=len(cases))
+        for pair in pairs
+    )
     for (kind, found), count in sorted(counts.items()):
         total = sum(n for (other, _), n in counts.items() if other == kind)
         print(f"{kind:<15} {found:<13} {count / total:6.1%} of {total}")

@@ -16,8 +16,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 from molsleuth.chem.graph import graphs_of, join
 from molsleuth.chem.structure import parse_smiles, require_organic, skeleton_of
 from molsleuth.errors import InputError
-from molsleuth.models.classes import CLASSES_FILE, RADIUS, SCHEME, Classifier
+from molsleuth.models.classes import RADIUS, SCHEME, Classifier
 from molsleuth.models.fingerprints import Fingerprint
+from molsleuth.models.network import BUNDLED
 
 # Table, its source, and how many of its molecules are taken. What the first table lacks is taken
 # for synthetic, so the catalog's sources of metabolites are left out.
@@ -93,7 +94,7 @@ def fit(graphs, rows):
     )
     stored |= {"positions": fingerprint.positions}
     stored |= {"pathways": np.array(names[0]), "superclasses": np.array(names[1])}
-    np.savez_compressed(CLASSES_FILE, **stored)
+    np.savez_compressed((BUNDLED / "classes.npz"), **stored)
     found = list(zip(unseen, Classifier(stored)(graphs.take(unseen)), strict=True))
     print("natural:", np.mean([(own.natural > 0.5) == targets[0][k] for k, own in found]))
     for part, (key, own) in enumerate(zip(LABELS, labels, strict=True), 1):

@@ -15,7 +15,7 @@ from molsleuth.errors import InputError
 from molsleuth.library.installed import open_indexes
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.walk import MOST_HEAVY_ATOMS
 from molsleuth.score.scorer import Scorer
@@ -51,7 +51,7 @@ def main(folder, library):
 
     jobs = [(case, use) for name, step, use in PLAN for case in bench_cases(folder, name)[::step]]
     jobs = [job for job in jobs if is_searchable(job[0]["formula"])]
-    fit_confidence("elucidate", list(filter(None, in_threads(sample, jobs))))
+    fit_confidence("elucidate", list(filter(None, parallel_map(sample, jobs))))
 
 
 def is_searchable(text):

@@ -18,7 +18,7 @@ from molsleuth.errors import InputError
 from molsleuth.library.installed import BUNDLED_LIBRARY, open_indexes, open_libraries
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 from molsleuth.propose.allowed import allowed_rows
 from molsleuth.propose.fingerprint import FingerprintSearch
 from molsleuth.propose.search import search
@@ -166,7 +166,7 @@ def fit_probabilities(searched, pooled, predictors):
             if kept.any()
         ]
 
-    groups = in_threads(samples, enumerate(searched + pooled))
+    groups = parallel_map(samples, enumerate(searched + pooled))
     fit_confidences([one for group in groups for one in group])
 
 
@@ -181,7 +181,7 @@ def main(folder, full, pool):
 
     def search_all(library, some):
         indexes = open_indexes(library, predictors)
-        results = in_threads(lambda query: finalists(query, indexes), some)
+        results = parallel_map(lambda query: finalists(query, indexes), some)
         return [(query, found) for query, found in zip(some, results, strict=True) if found]
 
     searched = search_all(full, asked)

@@ -17,7 +17,7 @@ from molsleuth.chem.structure import parse_smiles
 from molsleuth.evaluation.labelled import ir_of, rows_of
 from molsleuth.models.ir_grid import BINS, MEDIA
 from molsleuth.models.predictors import load_predictors
-from molsleuth.models.prior import bundled_prior
+from molsleuth.models.prior import load_prior
 from molsleuth.propose.moves import neighbours_of
 from molsleuth.score import fitted, infrared
 from molsleuth.score.infrared import unit
@@ -60,7 +60,7 @@ def errors(folder, predictors):
 
 def with_rivals(smiles, rng):
     """The molecule, then its most plausible isomers within two moves; and the prior of each."""
-    prior, own = bundled_prior(), graphs_of([parse_smiles(smiles)])
+    prior, own = load_prior(), graphs_of([parse_smiles(smiles)])
     near = join([own, neighbours_of(own, np.zeros(300, np.int64), rng)])
     parents = rng.choice(np.argsort(-prior(near).log_prior)[:RIVALS], 300)
     found = prior(everyone := join([near, neighbours_of(near, parents, rng)]))

@@ -24,7 +24,7 @@ from molsleuth.library.filters import Filters
 from molsleuth.library.installed import open_indexes
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 from molsleuth.propose.allowed import allowed_in, allowed_rows
 from molsleuth.propose.beams import WIDTH
 from molsleuth.propose.fingerprint import FingerprintSearch
@@ -57,7 +57,9 @@ def spectre(folder, *libraries):
         return found
 
     asked = [query for query in queries(folder)[::3] if "ir" not in query.evidence.techniques]
-    fit_confidence("spectre", [one for two in in_threads(samples, enumerate(asked)) for one in two])
+    fit_confidence(
+        "spectre", [one for two in parallel_map(samples, enumerate(asked)) for one in two]
+    )
 
 
 def substructures(folder, *_):
@@ -134,7 +136,7 @@ def transformer(folder, *_):
         return found and (scores, known, rank, 1.0)
 
     cases = bench_cases(folder, "ir-gas-5-35") + bench_cases(folder, "ir-condensed")[::2]
-    fit_confidence("transformer", list(filter(None, in_threads(sample, cases))))
+    fit_confidence("transformer", list(filter(None, parallel_map(sample, cases))))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ from numba import njit
 from molsleuth.chem.graph import graphs_of, join
 from molsleuth.chem.structure import parse_smiles, require_organic, skeleton_of
 from molsleuth.errors import InputError
-from molsleuth.models.prior import PRIOR_FILE, SHARED, WEIGHT_UNIT, Prior, hashes_of
+from molsleuth.models.network import BUNDLED
+from molsleuth.models.prior import SHARED, WEIGHT_UNIT, Prior, hashes_of
 from molsleuth.propose.moves import neighbours_of
 
 # Table, how many of its molecules, and how often each is shown: compounds that somebody has put
@@ -112,7 +113,9 @@ def main(folder):
                 f"loss {loss / len(chunk):.3f}, shared weights {prior.weights[:SHARED]}", flush=True
             )
     weights = np.round(prior.weights / WEIGHT_UNIT).clip(-127, 127).astype(np.int8)
-    np.savez_compressed(PRIOR_FILE, key_steps=np.diff(keys, prepend=np.uint32(0)), weights=weights)
+    np.savez_compressed(
+        (BUNDLED / "prior.npz"), key_steps=np.diff(keys, prepend=np.uint32(0)), weights=weights
+    )
 
 
 if __name__ == "__main__":

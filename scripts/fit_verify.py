@@ -14,11 +14,11 @@ from valid_cases import NMR, bench_cases, evidence_of
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.structure import parse_smiles, require_organic
-from molsleuth.cluster import on_all_cores
 from molsleuth.errors import InputError
 from molsleuth.library.entries import entry_of
 from molsleuth.library.installed import open_indexes, open_libraries
 from molsleuth.models.predictors import load_predictors
+from molsleuth.parallel import parallel_map
 from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.verify import put_on_trial
@@ -54,7 +54,11 @@ def trials(folder, full, half):
         known = KnownIsomers(open_indexes(half, scorer.predictors), Formula.parse(case["formula"]))
         return [put_on_trial(scorer, known, entry).circumstances for entry in entries]
 
-    return [one for two in on_all_cores(pair, enumerate(cases), len(cases)) for one in two]
+    return [
+        one
+        for two in parallel_map(pair, enumerate(cases), "either", count=len(cases))
+        for one in two
+    ]
 
 
 def fit(circumstances):

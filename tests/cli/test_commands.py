@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from molsleuth import cluster, progress
+from molsleuth import parallel
 from molsleuth.cli import main
-from molsleuth.cluster import _Processes as processes
+from molsleuth.parallel import _Processes as processes
 
 
 @pytest.fixture
@@ -68,11 +68,10 @@ def test_a_long_batch_gives_the_same_in_processes(
         return status, parts[::2], list(map(float, parts[1::2]))
 
     (status, words, numbers), started = answers(), []
-    monkeypatch.setattr(cluster, "_Processes", lambda: started.append(1) or processes())
+    monkeypatch.setattr(parallel, "_Processes", lambda: started.append(1) or processes())
     for name in ("PROCESSES_FROM_S", "_TRIAL_S", "_PARCEL_S"):
-        monkeypatch.setattr(cluster, name, 0)
-    for module in (cluster, progress):
-        monkeypatch.setattr(module, "CORES", 2)
+        monkeypatch.setattr(parallel, name, 0)
+    monkeypatch.setattr(parallel, "CORES", 2)
     assert answers() == (status, words, pytest.approx(numbers, abs=0.011))
     assert started
 

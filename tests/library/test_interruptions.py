@@ -12,19 +12,19 @@ from pathlib import Path
 import pytest
 
 from molsleuth import InputError, build_library
-from molsleuth.cluster import spread
 from molsleuth.library.index import Index
 from molsleuth.library.store import Library
 from molsleuth.models.predictors import load_predictors
+from molsleuth.parallel import parallel_map
 from molsleuth.progress import reporting_to
 
 COMPOUNDS = Path(__file__).parents[1] / "compounds.smi"
 # Each child is a fork, which imports nothing anew, and kills itself at its nth function call.
 KILLER = """
 import os, signal, sys
-from molsleuth import build_library, cluster
+from molsleuth import build_library, parallel
 from molsleuth.library import build, spill, store
-cluster.CORES, build.CHUNK, spill.CHUNK, store.SHARD_SIZE = 1, 8, 8, 8
+parallel.CORES, build.CHUNK, spill.CHUNK, store.SHARD_SIZE = 1, 8, 8, 8
 source, library, *moments = sys.argv[1:]
 calls, last = 0, None
 def count(frame, *_):
@@ -53,7 +53,7 @@ def small_steps(tmp_path, monkeypatch):
     monkeypatch.setenv("MOLSLEUTH_CACHE", str(tmp_path / "cache"))
     for name in ("build.CHUNK", "spill.CHUNK", "store.SHARD_SIZE"):
         monkeypatch.setattr(f"molsleuth.library.{name}", 8)
-    monkeypatch.setattr("molsleuth.cluster.CORES", 1)
+    monkeypatch.setattr("molsleuth.parallel.CORES", 1)
 
 
 @pytest.fixture
@@ -164,9 +164,9 @@ def dying_once():
 
 
 def test_local_work_survives_a_lost_process(tmp_path, monkeypatch):
-    monkeypatch.setattr("molsleuth.cluster.CORES", 2)
+    monkeypatch.setattr("molsleuth.parallel.CORES", 2)
     numbers = iter(range(10**6))
-    squares = spread(partial(dying_once(), tmp_path / "died"), numbers)
+    squares = parallel_map(partial(dying_once(), tmp_path / "died"), numbers, "processes")
     assert [next(squares) for _ in range(20)] == [n**2 for n in range(20)]
     squares.close()
     assert (tmp_path / "died").exists()
@@ -197,4 +197,4 @@ def test_a_cluster_that_loses_a_worker_builds_and_indexes(tmp_path, small_librar
 def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match="no Dask scheduler answers at nonsense://"):
-        list(spread(abs, [1], "nonsense://127.0.0.1"))
+        list(parallel_map(abs, [1], "processes", scheduler="nonsense://127.0.0.1"))

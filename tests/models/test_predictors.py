@@ -9,7 +9,7 @@ import molsleuth
 from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.models.predictors import load_predictors
-from molsleuth.models.prior import bundled_prior
+from molsleuth.models.prior import load_prior
 
 
 def test_ethyl_acetate_has_its_textbook_shifts():
@@ -60,7 +60,7 @@ def test_the_carbonyl_band_is_where_it_belongs(smiles, phase, low, high):
 
 
 def test_no_prediction_depends_on_how_the_molecule_is_written(compounds):
-    predictors, prior = load_predictors(), bundled_prior()
+    predictors, prior = load_predictors(), load_prior()
     for smiles in compounds.values():
         writings = Chem.MolToRandomSmilesVect(parse_smiles(smiles), 3, randomSeed=1)
         graphs = graphs_of(map(parse_smiles, writings))
@@ -80,7 +80,7 @@ def test_threads_get_the_same_answers(compounds):
 
 def test_the_prior_prefers_real_molecules_to_absurd_isomers():
     pairs = ["CC(=O)c1ccccc1", "C1=C2C3C1C1OC23CC=1", "CCOC(C)=O", "CC1(C)COO1"]
-    scores = bundled_prior()(graphs_of(map(parse_smiles, pairs))).log_prior
+    scores = load_prior()(graphs_of(map(parse_smiles, pairs))).log_prior
     assert scores[0] > scores[1] + 10
     assert scores[2] > scores[3] + 3
 

@@ -18,7 +18,7 @@ SMILES = ["CC(C)=O", "CCO", "CC#N", "CCCl", "COC", "CN"]
 @pytest.fixture
 def small_files(monkeypatch):
     monkeypatch.setattr(run, "MOLECULES_PER_FILE", 2)
-    monkeypatch.setattr("molsleuth.cluster.CORES", 1)
+    monkeypatch.setattr("molsleuth.parallel.CORES", 1)
 
 
 def spectra_in(folder):

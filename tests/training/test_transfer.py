@@ -54,7 +54,7 @@ def test_the_network_has_the_shape_and_output_asked_for(activation, at_minus_two
 
 
 def test_pairs_are_training_skeletons_split_eighty_to_twenty(lab, monkeypatch):
-    monkeypatch.setattr("molsleuth.cluster.CORES", 1)
+    monkeypatch.setattr("molsleuth.parallel.CORES", 1)
     recipe = Recipe(model="transfer", data=["ir.jsonl"])
     training, valid = load_pairs(recipe, lab, print)
     assert (len(training.measured), len(valid.measured)) == (8, 2)

@@ -12,11 +12,11 @@ from molsleuth.chem.structure import parse_smiles
 from molsleuth.models.ir_tokens import HALVES, WAVENUMBERS, formula_flags
 from molsleuth.models.ir_transformer import IrTransformer as Exported
 from molsleuth.models.network import BUNDLED
+from molsleuth.models.smiles.grammar import decoder_inputs
+from molsleuth.models.smiles.tokenise import tokenise
 from molsleuth.training.recipe import load_recipe
 from molsleuth.training.transformer.augment import augmented
 from molsleuth.training.transformer.recipe import Augment, Recipe
-from molsleuth.writing.counter import tallies
-from molsleuth.writing.spell import spell
 
 torch = pytest.importorskip("torch")
 
@@ -24,8 +24,8 @@ from molsleuth.training.export import load_weights  # noqa: E402
 from molsleuth.training.transformer.network import IrTransformer  # noqa: E402
 
 RECIPES = Path(__file__).parents[2] / "recipes"
-SPELLED = spell(graphs_of([parse_smiles("CC(=O)c1ccccc1")]))
-FORMULA, TOLD = formula_flags(SPELLED.counts, np.zeros(1, int)), tallies(*SPELLED[::2])
+TOKENISED = tokenise(graphs_of([parse_smiles("CC(=O)c1ccccc1")]))
+FORMULA, TOLD = formula_flags(TOKENISED.counts, np.zeros(1, int)), decoder_inputs(*TOKENISED[::2])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Whether any molecule has a formula."""
 
+from molsleuth.chem.editing import VALENCE
 from molsleuth.chem.formula import ATOMIC_NUMBERS, Formula
-from molsleuth.chem.sketch import VALENCE
 from molsleuth.chem.structure import MAIN_GROUP
 from molsleuth.errors import InputError
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from molsleuth.cluster import on_all_cores
 from molsleuth.errors import InputError
+from molsleuth.parallel import parallel_map
 from molsleuth.progress import report
 
 
@@ -71,7 +71,7 @@ def in_order(work: Callable[[Any], Any], items: list[Any], as_json: bool) -> Ite
         return outcome if isinstance(outcome, Failure) else json.dumps(outcome.to_json())
 
     for done, outcome in enumerate(
-        on_all_cores(written if as_json else work, items, len(items)), 1
+        parallel_map(written if as_json else work, items, "either", count=len(items)), 1
     ):
         report("Answering", done, len(items))
         yield outcome

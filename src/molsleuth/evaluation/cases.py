@@ -11,7 +11,7 @@ from rdkit import Chem
 from molsleuth.chem.structure import parse_smiles, skeleton_of
 from molsleuth.errors import InputError
 from molsleuth.evaluation.labelled import Row, rows_of, split_named
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 
 T = TypeVar("T")
 _REASONS_SHOWN = 10
@@ -42,7 +42,7 @@ def usable(
         except InputError as error:
             return error
 
-    for made in in_threads(attempt, rows) if threads else map(attempt, rows):
+    for made in parallel_map(attempt, rows) if threads else map(attempt, rows):
         if isinstance(made, InputError):
             skipped[str(made)] += 1
         else:

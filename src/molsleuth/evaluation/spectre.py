@@ -16,7 +16,7 @@ from molsleuth.evaluation.retrieval import retrieval_figures
 from molsleuth.models.fingerprints import Fingerprint
 from molsleuth.models.odds import chance_of
 from molsleuth.models.spectre import COMBINATIONS, KIND, MASS, MOST_TOKENS, TECHNIQUES, load_spectre
-from molsleuth.progress import in_threads
+from molsleuth.parallel import parallel_map
 
 
 class Listed(NamedTuple):
@@ -39,7 +39,7 @@ def measure(table: Path, split: str | None, models: Path | None) -> list[dict[st
 
     def predict(tokens: list[np.ndarray]) -> np.ndarray:
         inputs = ({"tokens": own[None]} for own in tokens)
-        return chance_of(np.concatenate(list(in_threads(spectre.network, inputs))))
+        return chance_of(np.concatenate(list(parallel_map(spectre.network, inputs))))
 
     return [*figures_by_input(lists, spectre.fingerprint, predict), left_out]
 

@@ -9,7 +9,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from molsleuth.chem.structure import parse_structure, require_organic
-from molsleuth.cluster import batches, spread
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.files import locked
@@ -18,6 +17,7 @@ from molsleuth.library.sources import SourceRow, read_source
 from molsleuth.library.spectra import as_stored, read_cells
 from molsleuth.library.spill import CHUNK, Outcome, Packed, Spill, packed, spilling
 from molsleuth.library.store import Library, write_library
+from molsleuth.parallel import batches, parallel_map
 from molsleuth.progress import report
 
 Faults = tuple[tuple[str, str], ...]
@@ -94,13 +94,17 @@ def _build(
     with locked(target), spilling(target) as spill:
         is_new = not target.exists()
         old = Library(target).entries() if extend and not is_new else ()
-        for chunk, digest, outcomes in spread(_standardise, _undone(rows, spill), scheduler):
+        for chunk, digest, outcomes in parallel_map(
+            _standardise, _undone(rows, spill), "processes", scheduler=scheduler
+        ):
             spill.keep(chunk, digest, outcomes)
             report("Reading structures", chunk * CHUNK + len(outcomes), total)
         spill.end_at(total)
         skipped, merged, molecules = spill.skipped(), 0, 0
         if usable := total - len(skipped):
-            for count, entries in spread(_merge, batches(spill.groups(), CHUNK), scheduler):
+            for count, entries in parallel_map(
+                _merge, batches(spill.groups(), CHUNK), "processes", scheduler=scheduler
+            ):
                 spill.put(entries)
                 report("Merging entries", merged := merged + count, usable)
             for entry in old:

@@ -15,7 +15,6 @@ import numpy as np
 
 from molsleuth.chem.graph import Graphs, graphs_of
 from molsleuth.chem.structure import parse_smiles
-from molsleuth.cluster import on_all_cores, spread
 from molsleuth.errors import InputError
 from molsleuth.files import cache_folder, locked
 from molsleuth.library.arrays import read_arrays, write_arrays
@@ -23,7 +22,8 @@ from molsleuth.library.store import Library, measured_in
 from molsleuth.models.network import BUNDLED, Network
 from molsleuth.models.predictors import Predictors, load_predictors
 from molsleuth.models.sites import Sites
-from molsleuth.progress import CORES, report
+from molsleuth.parallel import CORES, parallel_map
+from molsleuth.progress import report
 from molsleuth.score.ir_screen import coarse_copies
 from molsleuth.score.measured import Measured, with_measured_ir, with_measured_nmr
 from molsleuth.score.screen import Cells, cells_of
@@ -86,10 +86,15 @@ class Index:
         report(job, 0, len(missing))
         results: Iterable[list[np.ndarray] | None]
         if scheduler:
-            results = spread(partial(_compute, kind), map(self._contents, missing), scheduler)
+            results = parallel_map(
+                partial(_compute, kind),
+                map(self._contents, missing),
+                "processes",
+                scheduler=scheduler,
+            )
         else:
             jobs = ((self.path(kind, shard), self._contents(shard)) for shard in missing)
-            results = on_all_cores(partial(_store, kind), jobs, len(missing))
+            results = parallel_map(partial(_store, kind), jobs, "either", count=len(missing))
         for done, (shard, arrays) in enumerate(zip(missing, results, strict=True), 1):
             if arrays:
                 write_arrays(self.path(kind, shard), arrays)

@@ -19,10 +19,10 @@ import pyarrow.parquet as pq
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.mass import MassWindow
-from molsleuth.cluster import batches
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.files import replacing
+from molsleuth.parallel import batches
 
 FORMAT = 2
 SHARD_SIZE = 2048

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from molsleuth.chem.graph import Graphs
 from molsleuth.models.fingerprints import Fingerprint, Scheme
-from molsleuth.models.network import BUNDLED
+from molsleuth.models.network import model_file, read_arrays
 from molsleuth.models.odds import chance_of, shares_of
 
-CLASSES_FILE = BUNDLED / "classes.npz"
 SCHEME: Scheme = "counted"
 RADIUS = 2
 
@@ -59,7 +59,11 @@ class Classifier:
         return [Classes.from_logits(row, *self.names) for row in hidden @ w["out"] + w["out_bias"]]
 
 
+def load_classifier(folder: str | Path | None = None) -> Classifier:
+    path = model_file("classes.npz", folder)
+    return _load(path, path.stat().st_mtime_ns)
+
+
 @cache
-def bundled_classifier() -> Classifier:
-    with np.load(CLASSES_FILE) as stored:
-        return Classifier(dict(stored))
+def _load(path: Path, _written: int) -> Classifier:
+    return Classifier(read_arrays(path, "positions", "pathways", "superclasses", "bits", "out"))

@@ -6,7 +6,7 @@ import numpy as np
 
 from molsleuth.models import ir_grid
 from molsleuth.models.ir_grid import MEDIA
-from molsleuth.writing.tokens import ELEMENTS, HYDROGENS, USUAL_VALENCE
+from molsleuth.models.smiles.tokens import ELEMENTS, HYDROGENS, USUAL_VALENCE
 
 Grid = Literal["predictor", "paper", "400 points"]
 WAVENUMBERS: dict[Grid, np.ndarray] = {

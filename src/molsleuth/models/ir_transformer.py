@@ -30,7 +30,7 @@ class IrTransformer:
         return self.reader({"formula": formula, "spectrum": spectrum[None]})
 
     def write(
-        self, tallies: np.ndarray, memory: np.ndarray, past: np.ndarray | None = None
+        self, inputs: np.ndarray, memory: np.ndarray, past: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Log-probabilities of [beams, steps, tokens], and the steps' keys and values.
 
@@ -38,6 +38,6 @@ class IrTransformer:
         """
         if past is None:
             layers, pair, _, heads, _, width = memory.shape
-            past = np.empty((layers, pair, len(tallies), heads, 0, width), np.float32)
-        chances, new = self.writer.outputs({"tallies": tallies, "memory": memory, "past": past})
+            past = np.empty((layers, pair, len(inputs), heads, 0, width), np.float32)
+        chances, new = self.writer.outputs({"tallies": inputs, "memory": memory, "past": past})
         return chances, new

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import zlib
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -13,6 +15,14 @@ from molsleuth.errors import InputError
 
 BUNDLED = Path(__file__).parent / "weights"
 FORMAT = 1
+_MODEL_FILES = (
+    "*.onnx",
+    "draft/*.onnx",
+    "prior.npz",
+    "classes.npz",
+    "ir_errors.npz",
+    "scoring.json",
+)
 
 
 class Network:
@@ -66,15 +76,28 @@ class Network:
 def models_folder(folder: str | Path | None) -> Path:
     """`folder`, else the one that MOLSLEUTH_MODELS names, else that of the bundled models."""
     path = Path(folder or os.environ.get("MOLSLEUTH_MODELS") or BUNDLED).resolve()
-    if not any(path.glob("*.onnx")):
+    if not any(any(path.glob(pattern)) for pattern in _MODEL_FILES):
         raise InputError(f"{path} holds no .onnx model; name the folder that training wrote")
     return path
 
 
+def model_file(name: str, folder: str | Path | None = None) -> Path:
+    """The models folder's file of this name, such as "prior.npz", or else the bundled one."""
+    path = models_folder(folder) / name
+    return path if path.is_file() else BUNDLED / name
+
+
+def read_arrays(path: Path, *needed: str) -> dict[str, np.ndarray]:
+    """A model that is kept as arrays. It must have those that are `needed`."""
+    try:
+        with np.load(path) as stored:
+            return {name: stored[name] for name in (*needed, *stored.files)}
+    except (KeyError, ValueError, TypeError, EOFError, BadZipFile, zlib.error):
+        raise InputError(f"{path} is damaged or is no molsleuth model; fit it again") from None
+
+
 def load_network(name: str, folder: str | Path | None = None) -> Network:
-    """The folder's model of this name, or the bundled one if it has none."""
-    path = models_folder(folder) / f"{name}.onnx"
-    path = path if path.is_file() else BUNDLED / path.name
+    path = model_file(f"{name}.onnx", folder)
     return _load(path, path.stat().st_mtime_ns)
 
 

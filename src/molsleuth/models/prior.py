@@ -5,6 +5,7 @@ from their random isomers. `scripts/fit_prior.py` fits them.
 """
 
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,8 @@ from numba import njit
 
 from molsleuth.chem.graph import Graphs
 from molsleuth.chem.topology import bond_kinds, environments, topology_of
-from molsleuth.models.network import BUNDLED
+from molsleuth.models.network import model_file, read_arrays
 
-PRIOR_FILE = BUNDLED / "prior.npz"
 WEIGHT_UNIT = 1 / 24
 # The weights begin with one for an unknown environment of each radius, and one for asymmetry.
 ASYMMETRY, SHARED = 3, 4
@@ -52,11 +52,16 @@ class Prior:
         return _look_up(self.table, hashes, graphs.starts)
 
 
+def load_prior(folder: str | Path | None = None) -> Prior:
+    path = model_file("prior.npz", folder)
+    return _load(path, path.stat().st_mtime_ns)
+
+
 @cache
-def bundled_prior() -> Prior:
-    with np.load(PRIOR_FILE) as stored:
-        keys = np.cumsum(stored["key_steps"], dtype=np.uint32)
-        return Prior(keys, stored["weights"] * np.float32(WEIGHT_UNIT))
+def _load(path: Path, _written: int) -> Prior:
+    stored = read_arrays(path, "key_steps", "weights")
+    keys = np.cumsum(stored["key_steps"], dtype=np.uint32)
+    return Prior(keys, stored["weights"] * np.float32(WEIGHT_UNIT))
 
 
 @njit(cache=True, nogil=True)

@@ -11,10 +11,10 @@ from molsleuth.errors import InputError
 from molsleuth.evidence import IrSpectrum
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.prior import hashes_of
-from molsleuth.writing import counter
-from molsleuth.writing.counter import TALLY_SIZE
-from molsleuth.writing.spell import LONGEST
-from molsleuth.writing.tokens import MOST_ATOMS, TOKENS, counts_of
+from molsleuth.models.smiles import grammar
+from molsleuth.models.smiles.grammar import DECODER_INPUT_SIZE
+from molsleuth.models.smiles.tokenise import LONGEST
+from molsleuth.models.smiles.tokens import MOST_ATOMS, TOKENS, counts_of
 
 WIDTH = 32
 _VOCABULARY = len(TOKENS)
@@ -42,9 +42,9 @@ def write_structures(
     if formula.heavy_atoms > MOST_ATOMS:
         raise InputError(f"the IR transformer writes at most {MOST_ATOMS} heavy atoms")
     memory = model.read(ir, counts)
-    states, sound = counter.start(counts)[None], np.ones(1, bool)
-    scores, told = np.zeros(1, np.float32), np.zeros((1, 1, TALLY_SIZE), np.uint8)
-    counter.tally(states[0], 0, told[0, 0])
+    states, sound = grammar.start(counts)[None], np.ones(1, bool)
+    scores, told = np.zeros(1, np.float32), np.zeros((1, 1, DECODER_INPUT_SIZE), np.uint8)
+    grammar.decoder_input(states[0], 0, told[0, 0])
     ended: list[np.ndarray] = []
     ended_scores: list[float] = []
     past = None
@@ -70,7 +70,7 @@ def write_structures(
         told = np.concatenate([told[beams], _advance(states, tokens, sound)], 1)
         if cached:
             past = (new if past is None else np.concatenate([past, new], 4)).take(beams, 2)
-    graphs = counter.graphs_from(np.array(ended, np.int16).reshape(-1, counter.SIZE))
+    graphs = grammar.graphs_from(np.array(ended, np.int16).reshape(-1, grammar.SIZE))
     return _merged(graphs, np.array(ended_scores))
 
 
@@ -79,17 +79,17 @@ def _allowed(states: np.ndarray) -> np.ndarray:
     allowed = np.zeros((len(states), _VOCABULARY), np.bool_)
     for beam, state in enumerate(states):
         for token in range(_VOCABULARY):
-            allowed[beam, token] = counter.allows(state, token)
+            allowed[beam, token] = grammar.allows(state, token)
     return allowed
 
 
 @njit(cache=True, nogil=True)
 def _advance(states: np.ndarray, tokens: np.ndarray, sound: np.ndarray) -> np.ndarray:
-    told = np.zeros((len(states), 1, TALLY_SIZE), np.uint8)
+    told = np.zeros((len(states), 1, DECODER_INPUT_SIZE), np.uint8)
     for beam, state in enumerate(states):
         if sound[beam]:
-            counter.advance(state, tokens[beam])
-        counter.tally(state, tokens[beam], told[beam, 0])
+            grammar.advance(state, tokens[beam])
+        grammar.decoder_input(state, tokens[beam], told[beam, 0])
     return told
 
 

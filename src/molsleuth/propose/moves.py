@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from molsleuth.chem import sketch
+from molsleuth.chem import editing
+from molsleuth.chem.editing import ROOM, change_bond, pick, pick_neighbour, pick_with_hydrogen
 from molsleuth.chem.graph import ELEMENT, HYDROGENS, Graphs
-from molsleuth.chem.sketch import ROOM, change_bond, pick, pick_neighbour, pick_with_hydrogen
 
 
 def neighbours_of(graphs: Graphs, parents: np.ndarray, rng: np.random.Generator) -> Graphs:
@@ -23,18 +23,18 @@ def _mutate(
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     np.random.seed(seed)  # Numba keeps one generator for each thread.
-    own, neighbours, orders = sketch.room_for(len(parents) * n)
+    own, neighbours, orders = editing.room_for(len(parents) * n)
     atoms, bonds = np.zeros((ROOM, 4), np.int8), np.zeros((ROOM, ROOM), np.int8)
     used = 0
     for parent in parents:
         rows, out = slice(parent * n, parent * n + n), slice(used, used + n)
         for _ in range(6):
-            sketch.copy_in(
+            editing.copy_in(
                 atoms, bonds, 0, all_atoms[rows], all_neighbours[rows], all_orders[rows], -1
             )
             # A second move crosses the absurd structure that often lies between two good ones.
             moved = _move(atoms, bonds, n) and (pick(6) > 0 or _move(atoms, bonds, n))
-            if moved and sketch.copy_out(atoms, bonds, own[out], neighbours[out], orders[out]):
+            if moved and editing.copy_out(atoms, bonds, own[out], neighbours[out], orders[out]):
                 used += n
                 break
     return own[:used], neighbours[:used], orders[:used], np.arange(0, used + 1, n)
@@ -66,8 +66,10 @@ def _move(atoms: np.ndarray, bonds: np.ndarray, n: int) -> bool:
         for _ in range(n):
             if atoms[a, ELEMENT] == atoms[c, ELEMENT]:
                 c = pick(n)
-        gain = sketch.VALENCE[atoms[c, ELEMENT]] - sketch.VALENCE[atoms[a, ELEMENT]]
-        ordinary = sketch.is_ordinary(atoms, bonds, n, a) and sketch.is_ordinary(atoms, bonds, n, c)
+        gain = editing.VALENCE[atoms[c, ELEMENT]] - editing.VALENCE[atoms[a, ELEMENT]]
+        ordinary = editing.is_ordinary(atoms, bonds, n, a) and editing.is_ordinary(
+            atoms, bonds, n, c
+        )
         if atoms[a, ELEMENT] == atoms[c, ELEMENT] or not ordinary:
             return False
         atoms[a, ELEMENT], atoms[c, ELEMENT] = atoms[c, ELEMENT], atoms[a, ELEMENT]
@@ -96,7 +98,7 @@ def _move(atoms: np.ndarray, bonds: np.ndarray, n: int) -> bool:
             return False
         change_bond(atoms, bonds, a, b, -1)
         tries = 6
-        while tries and not sketch.unsaturate(atoms, bonds, n):
+        while tries and not editing.unsaturate(atoms, bonds, n):
             tries -= 1
         return tries > 0
     return True

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from molsleuth.chem import sketch
+from molsleuth.chem import editing
+from molsleuth.chem.editing import ROOM, pick
 from molsleuth.chem.formula import ATOMIC_NUMBERS, Formula
 from molsleuth.chem.graph import CHARGE, ELEMENT, HYDROGENS, Graphs, graphs_of
-from molsleuth.chem.sketch import ROOM, pick
 from molsleuth.chem.structure import MAIN_GROUP, parse_smiles
 
 LARGEST_DONOR = 62
@@ -90,7 +90,7 @@ def _cut(
                         or atoms[a + end, CHARGE] * atoms[a + other, CHARGE]
                     ):
                         continue
-                    members = sketch.reached(neighbours[a:b], end, other)
+                    members = editing.reached(neighbours[a:b], end, other)
                     if members >> other & 1:
                         continue
                 pieces[used, _MOLECULE], pieces[used, _MEMBERS], pieces[used, _END] = (
@@ -146,7 +146,7 @@ def _join(
     size = 0
     for count in target[2:]:
         size += count
-    own, neighbours, orders = sketch.room_for(len(firsts) * size)
+    own, neighbours, orders = editing.room_for(len(firsts) * size)
     atoms, bonds = np.zeros((ROOM, 4), np.int8), np.zeros((ROOM, ROOM), np.int8)
     used = 0
     for k in range(len(firsts)):
@@ -156,18 +156,18 @@ def _join(
                 break
             m, members, end = pieces[piece, _MOLECULE], pieces[piece, _MEMBERS], pieces[piece, _END]
             rows, joint = slice(starts[m], starts[m + 1]), n
-            after = sketch.copy_in(
+            after = editing.copy_in(
                 atoms, bonds, n, all_atoms[rows], all_neighbours[rows], all_orders[rows], members
             )
             if end < 0 or not pick(8):
-                joint += max(0, sketch.pick_with_hydrogen(atoms[n:], after - n, -1))
+                joint += max(0, editing.pick_with_hydrogen(atoms[n:], after - n, -1))
             else:
                 for i in range(end):
                     joint += members >> i & 1
             if previous >= 0:
-                sketch.change_bond(atoms, bonds, previous, joint, 1)
+                editing.change_bond(atoms, bonds, previous, joint, 1)
             n, previous = after, joint
         out = slice(used, used + size)
-        if sketch.fit_formula(atoms, bonds, n, target):
-            used += size * sketch.copy_out(atoms, bonds, own[out], neighbours[out], orders[out])
+        if editing.fit_formula(atoms, bonds, n, target):
+            used += size * editing.copy_out(atoms, bonds, own[out], neighbours[out], orders[out])
     return own[:used], neighbours[:used], orders[:used], np.arange(0, used + 1, size)

@@ -17,7 +17,7 @@ from molsleuth.errors import InputError
 from molsleuth.library.entries import entry_of
 from molsleuth.library.index import Index
 from molsleuth.library.store import Entry
-from molsleuth.models.prior import bundled_prior
+from molsleuth.models.prior import load_prior
 from molsleuth.propose.beams import Written
 from molsleuth.propose.moves import neighbours_of
 from molsleuth.propose.places import graphs_from
@@ -59,7 +59,7 @@ class Walk:
     def __init__(self, scorer: Scorer, formula: Formula, relatives: Graphs, seed: int) -> None:
         """`relatives` have similar spectra, the most similar first, and give pieces to join."""
         self.scorer, self.formula, self.size = scorer, formula, formula.heavy_atoms
-        self.rng, self.prior = np.random.default_rng(seed), bundled_prior()
+        self.rng, self.prior = np.random.default_rng(seed), load_prior()
         shares = {match.name: 1 / len(scorer.matches) for match in scorer.matches}
         self.prior_weight = fitted.weigh("prior elucidate", shares)
         self.donors = join([relatives, stock()])

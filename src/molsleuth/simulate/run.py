@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from molsleuth.chem.structure import parse_smiles, require_organic
-from molsleuth.cluster import spread
 from molsleuth.errors import InputError
 from molsleuth.files import replacing
+from molsleuth.parallel import parallel_map
 from molsleuth.progress import report
 from molsleuth.simulate.layout import SCHEMA, Row
 from molsleuth.simulate.spectrum import CONFORMERS, simulate_spectrum
@@ -49,7 +49,9 @@ def simulate(
     simulated = 0
     failed: dict[str, str] = {}
     report("Simulating", 0, len(missing))
-    for rows, reasons in spread(partial(simulate_batch, conformers), batches, scheduler):
+    for rows, reasons in parallel_map(
+        partial(simulate_batch, conformers), batches, "processes", scheduler=scheduler
+    ):
         if rows:
             _write(list(pseudo_experimental(rows, network)) if network else rows, schema, output)
         simulated += len(rows)

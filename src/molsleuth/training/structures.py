@@ -11,10 +11,10 @@ import numpy as np
 
 from molsleuth.chem.graph import Graphs, graphs_of, starts_of
 from molsleuth.chem.structure import parse_structure, require_organic, skeleton_of
-from molsleuth.cluster import batches, spread
 from molsleuth.errors import InputError
 from molsleuth.files import cache_folder, replacing
 from molsleuth.library.sources import read_source
+from molsleuth.parallel import batches, parallel_map
 from molsleuth.training.splits import Splits
 
 T = TypeVar("T")
@@ -50,7 +50,9 @@ def _cached(
 ) -> list[np.ndarray]:
     path = cache_folder() / "training" / f"{hashlib.sha256(b''.join(key)).hexdigest()[:24]}.npz"
     if not path.exists():
-        arrays = list(map(np.concatenate, zip(*spread(work, chunks), strict=True)))
+        arrays = list(
+            map(np.concatenate, zip(*parallel_map(work, chunks, "processes"), strict=True))
+        )
         with replacing(path) as file:
             np.savez(file, *arrays)
     with np.load(path) as stored:

@@ -6,7 +6,8 @@ from typing import Any
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter
 
-from molsleuth.progress import CORES, reporting_to
+from molsleuth.parallel import CORES
+from molsleuth.progress import reporting_to
 from molsleuth.web import schemas
 from molsleuth.web.engine import Engine, reading_of
 from molsleuth.web.responses import Json

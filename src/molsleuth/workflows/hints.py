@@ -11,7 +11,7 @@ from rdkit import Chem
 from molsleuth.chem.graph import Graphs
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
-from molsleuth.models.classes import Classes, bundled_classifier
+from molsleuth.models.classes import Classes, load_classifier
 from molsleuth.models.groups import read_groups
 from molsleuth.models.odds import chance_of, log_odds_of, shares_of
 from molsleuth.models.spectre import Inferred, Spectre
@@ -53,7 +53,7 @@ def voted(
     guide: FingerprintSearch, graphs: Graphs, scores: np.ndarray
 ) -> tuple[Classes, dict[str, float]]:
     """SPECTRE's classes averaged with these structures', and the signs of a natural product."""
-    classes, classifier = guide.inferred.classes, bundled_classifier()
+    classes, classifier = guide.inferred.classes, load_classifier()
     signs = {"always": 1.0, "logit": log_odds_of(classes.natural, 1e-4)}
     # In a small library, even the nearest molecule may have nothing in common with the sample.
     voters = np.flatnonzero((cosines := guide.cosines(graphs)) > _ALIKE)

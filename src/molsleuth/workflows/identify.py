@@ -12,7 +12,7 @@ from molsleuth.evidence import Evidence
 from molsleuth.library.filters import Filters
 from molsleuth.library.index import Index
 from molsleuth.library.installed import Libraries, open_indexes
-from molsleuth.models.classes import bundled_classifier
+from molsleuth.models.classes import load_classifier
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.propose.allowed import allowed_in, checked_formula
@@ -79,7 +79,7 @@ def identify(
             if scorer.nmr:
                 beside.submit(scorer.predictors.shifts.check)
                 beside.submit(scorer.predictors.draft.shifts.check)
-                beside.submit(bundled_classifier)
+                beside.submit(load_classifier)
             found = search(scorer, indexes, allowed, top * len(indexes))
         guide = guiding.result()
         hits = _matched(scorer, found, guide, writer, top) if found else None

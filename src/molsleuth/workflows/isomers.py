@@ -11,6 +11,7 @@ from molsleuth.evidence import Evidence
 from molsleuth.library.index import Index
 from molsleuth.library.store import Entry
 from molsleuth.models.ir_transformer import IrTransformer
+from molsleuth.models.smiles.tokens import ELEMENTS
 from molsleuth.progress import report
 from molsleuth.propose.beams import write_structures
 from molsleuth.propose.seeds import KnownIsomers, relatives
@@ -18,7 +19,6 @@ from molsleuth.propose.walk import Pool, Walk, best_distinct
 from molsleuth.score.confidence import leads
 from molsleuth.score.scorer import Scorer
 from molsleuth.score.written import transformer_scores
-from molsleuth.writing.tokens import ELEMENTS
 
 
 class Isomers(NamedTuple):

@@ -10,11 +10,11 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
 
 from molsleuth.chem.graph import ragged_rows
-from molsleuth.cluster import batches
 from molsleuth.errors import InputError
 from molsleuth.evaluation.spectre import Listed, figures_by_input, listed_of
 from molsleuth.models.fingerprints import Fingerprint
 from molsleuth.models.spectre import COMBINATIONS, COSINE_PER_NAT, Spectre
+from molsleuth.parallel import batches
 from molsleuth.training.export import export
 from molsleuth.training.layers import MUON_MATRICES
 from molsleuth.training.spectre import lists

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from molsleuth.cluster import batches, spread
 from molsleuth.errors import InputError
 from molsleuth.evaluation.cases import Case, usable
 from molsleuth.evaluation.labelled import Row, curve_of
+from molsleuth.parallel import batches, parallel_map
 from molsleuth.simulate.layout import WAVENUMBERS_CM, up_to_one
 from molsleuth.simulate.run import simulate_batch
 from molsleuth.simulate.spectrum import CONFORMERS
@@ -54,7 +54,9 @@ def load_pairs(recipe: Recipe, folder: Path, say: Say) -> tuple[Pairs, Pairs]:
     if not recipe.simulated:
         say(f"Simulating {min(len(order), recipe.pairs):,} molecules")
         skeletons = {measured[skeleton][0]: skeleton for skeleton in order}
-        for rows, failed in spread(partial(simulate_batch, CONFORMERS), batches(skeletons, 32)):
+        for rows, failed in parallel_map(
+            partial(simulate_batch, CONFORMERS), batches(skeletons, 32), "processes"
+        ):
             simulated |= {skeletons[row["smiles"]]: row for row in rows}
             splits.skipped.update(failed.values())
             if len(simulated) >= recipe.pairs:

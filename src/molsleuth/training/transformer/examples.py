@@ -15,10 +15,10 @@ from molsleuth.models.ir_grid import CENTRES_CM, FLOOR, MEDIA
 from molsleuth.models.ir_tokens import WAVENUMBERS, Grid, medium_of, spectrum_on
 from molsleuth.models.network import BUNDLED
 from molsleuth.models.predictors import load_predictors
+from molsleuth.models.smiles.tokenise import tokenise
 from molsleuth.training.splits import Splits
 from molsleuth.training.structures import allowed_structures, predicted_for
 from molsleuth.training.transformer.recipe import Recipe
-from molsleuth.writing.spell import spell
 
 
 class Examples(NamedTuple):
@@ -96,4 +96,4 @@ def _writable(examples: Examples, recipe: Recipe, splits: Splits) -> Examples:
 
 def lengths_of(examples: Examples) -> np.ndarray:
     parts = np.array_split(np.arange(examples.graphs.size), examples.graphs.size // 20_000 + 1)
-    return np.concatenate([spell(examples.graphs.take(part)).lengths for part in parts])
+    return np.concatenate([tokenise(examples.graphs.take(part)).lengths for part in parts])

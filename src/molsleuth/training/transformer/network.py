@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from molsleuth.models.ir_tokens import FORMULA_SIZE, FORMULA_TOKENS, WAVENUMBERS
+from molsleuth.models.smiles.grammar import DECODER_INPUT_SIZE
+from molsleuth.models.smiles.tokenise import LONGEST
+from molsleuth.models.smiles.tokens import TOKENS
 from molsleuth.training.layers import Attention, EncoderLayer, FeedForward, Residual, mask_of
 from molsleuth.training.transformer.recipe import Recipe
-from molsleuth.writing.counter import TALLY_SIZE
-from molsleuth.writing.spell import LONGEST
-from molsleuth.writing.tokens import TOKENS
 
 _INTENSITY_LEVELS = 100
 
@@ -99,7 +99,7 @@ class _DecoderLayer(nn.Module):
 class Decoder(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        self.embed = nn.Linear(TALLY_SIZE if recipe.tally else len(TOKENS), recipe.width)
+        self.embed = nn.Linear(DECODER_INPUT_SIZE if recipe.tally else len(TOKENS), recipe.width)
         nn.init.normal_(self.embed.weight, std=0.15)
         nn.init.normal_(self.embed.weight[:, : len(TOKENS)], std=0.6)
         self.positions = _Positions(recipe, LONGEST)
@@ -111,16 +111,16 @@ class Decoder(nn.Module):
         return [layer.cross.remember(encoded) for layer in self.layers]  # type: ignore[union-attr,operator]
 
     def forward(
-        self, tallies: Tensor, memory: list[Tensor] | Tensor, past: Tensor | None = None
+        self, inputs: Tensor, memory: list[Tensor] | Tensor, past: Tensor | None = None
     ) -> tuple[Tensor, list[Tensor]]:
         """Log-probabilities of [batch, length, tokens], and each layer's new keys and values.
 
         `past` holds those of the tokens before: [layers, 2, batch, heads, length, head width].
         """
         before = 0 if past is None else past.shape[4]
-        places = torch.arange(before + tallies.shape[1], device=tallies.device)
+        places = torch.arange(before + inputs.shape[1], device=inputs.device)
         mask = mask_of(places[before:, None] >= places)
-        x = self.embed(tallies[..., : self.embed.in_features].float()).float()
+        x = self.embed(inputs[..., : self.embed.in_features].float()).float()
         x, news = x + self.positions.table[places[before:]], []
         for k, layer in enumerate(self.layers):
             x, new = layer(x, memory[k], mask, None if past is None else past[k])
@@ -133,8 +133,8 @@ class IrTransformer(nn.Module):
         super().__init__()
         self.encoder, self.decoder = Encoder(recipe), Decoder(recipe)
 
-    def forward(self, formula: Tensor, spectrum: Tensor, tallies: Tensor) -> Tensor:
-        return self.decoder(tallies, self.decoder.remember(self.encoder(formula, spectrum)))[0]
+    def forward(self, formula: Tensor, spectrum: Tensor, inputs: Tensor) -> Tensor:
+        return self.decoder(inputs, self.decoder.remember(self.encoder(formula, spectrum)))[0]
 
 
 class Reader(nn.Module):
@@ -155,6 +155,6 @@ class Writer(nn.Module):
         super().__init__()
         self.decoder = whole.decoder
 
-    def forward(self, tallies: Tensor, memory: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
-        chances, news = self.decoder(tallies, memory, past)
+    def forward(self, inputs: Tensor, memory: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
+        chances, news = self.decoder(inputs, memory, past)
         return chances, torch.stack(news)

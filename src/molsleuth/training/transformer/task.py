@@ -10,6 +10,8 @@ from torch import Tensor
 from molsleuth.chem.graph import Graphs
 from molsleuth.models.ir_grid import MEDIA
 from molsleuth.models.ir_tokens import WAVENUMBERS, formula_flags
+from molsleuth.models.smiles.grammar import DECODER_INPUT_SIZE, decoder_inputs
+from molsleuth.models.smiles.tokenise import Tokenised, tokenise
 from molsleuth.training.export import export
 from molsleuth.training.layers import MUON_MATRICES
 from molsleuth.training.splits import Say, Splits
@@ -18,8 +20,6 @@ from molsleuth.training.transformer.augment import augmented
 from molsleuth.training.transformer.examples import Examples, joined, lengths_of, load_examples
 from molsleuth.training.transformer.network import IrTransformer, Reader, Writer
 from molsleuth.training.transformer.recipe import Recipe
-from molsleuth.writing.counter import TALLY_SIZE, tallies
-from molsleuth.writing.spell import Spelled, spell
 
 _UNTOLD_PHASE = 0.05
 """How often the phase is kept from the network, which must do without it too."""
@@ -63,16 +63,16 @@ class TransformerTask(Task):
             spectra, WAVENUMBERS[self.recipe.grid], chosen >= self.measured, how, rng
         )
         media = np.where(rng.random(len(chosen)) < _UNTOLD_PHASE, len(MEDIA), batch.media)
-        spelled = _respelled(batch.graphs, how.random_smiles, rng)
-        return -self.log_chances(spelled, spectra, media)[0].sum() / len(chosen) / 16
+        tokenised = _retokenised(batch.graphs, how.random_smiles, rng)
+        return -self.log_chances(tokenised, spectra, media)[0].sum() / len(chosen) / 16
 
     def log_chances(
-        self, spelled: Spelled, spectra: np.ndarray, media: np.ndarray
+        self, tokenised: Tokenised, spectra: np.ndarray, media: np.ndarray
     ) -> tuple[Tensor, Tensor]:
         """Of each molecule's writing, and whether each of its tokens is the likeliest."""
-        inputs = formula_flags(spelled.counts, media), spectra, tallies(*spelled[::2])
-        chances, tokens = self.network(*map(self.tensor, inputs)), self.tensor(spelled.tokens)
-        written = self.tensor(np.arange(tokens.shape[1]) < spelled.lengths[:, None])
+        inputs = formula_flags(tokenised.counts, media), spectra, decoder_inputs(*tokenised[::2])
+        chances, tokens = self.network(*map(self.tensor, inputs)), self.tensor(tokenised.tokens)
+        written = self.tensor(np.arange(tokens.shape[1]) < tokenised.lengths[:, None])
         right = (chances.argmax(2) == tokens) | ~written
         return (chances.gather(2, tokens[..., None])[..., 0] * written).sum(1), right.all(1)
 
@@ -82,7 +82,7 @@ class TransformerTask(Task):
             for start in range(0, len(valid.media), 64):
                 batch = valid.take(np.arange(start, min(start + 64, len(valid.media))))
                 spectra = batch.spectra / np.float32(255)
-                parts.append(self.log_chances(spell(batch.graphs), spectra, batch.media))
+                parts.append(self.log_chances(tokenise(batch.graphs), spectra, batch.media))
         chances, right = (torch.cat(own).cpu().numpy() for own in zip(*parts, strict=True))
         figures = {"surprise": -chances.mean(), "written right": right.mean()}
         small = (valid.media == MEDIA.index("gas")) & (np.diff(valid.graphs.starts) <= 13)
@@ -98,19 +98,23 @@ class TransformerTask(Task):
         recipe, whole = self.recipe, IrTransformer(self.recipe)
         whole.load_state_dict(self.network.state_dict())
         batch = self.valid.take(np.zeros(1, int))
-        read = {"formula": formula_flags(spell(batch.graphs).counts, batch.media)}
+        read = {"formula": formula_flags(tokenise(batch.graphs).counts, batch.media)}
         read["spectrum"] = batch.spectra / np.float32(255)
         memory = Reader(whole)(*map(torch.as_tensor, read.values())).detach().numpy()
         past = np.zeros((*memory.shape[:2], 7, recipe.heads, 5, memory.shape[5]), np.float32)
-        write = {"tallies": np.zeros((7, 3, TALLY_SIZE), np.uint8), "memory": memory, "past": past}
+        write = {
+            "tallies": np.zeros((7, 3, DECODER_INPUT_SIZE), np.uint8),
+            "memory": memory,
+            "past": past,
+        }
         free = {"formula": (), "spectrum": (), "tallies": (0, 1), "memory": (), "past": (2, 4)}
         about = recipe.shape() | {"largest": recipe.largest}
         export(Reader(whole), read, folder / "transformer_reader.onnx", about, free, 8)
         return export(Writer(whole), write, folder / "transformer_writer.onnx", about, free, 8)
 
 
-def _respelled(graphs: Graphs, share: float, rng: np.random.Generator) -> Spelled:
+def _retokenised(graphs: Graphs, share: float, rng: np.random.Generator) -> Tokenised:
     """A `share` in random order. One that then has too many rings open counts for nothing."""
     shuffled = (rng.random(graphs.size) < share).repeat(np.diff(graphs.starts))
     places = np.arange(len(graphs.atoms))
-    return spell(graphs, np.where(shuffled, rng.random(len(places)), places))
+    return tokenise(graphs, np.where(shuffled, rng.random(len(places)), places))

@@ -1,4 +1,4 @@
-"""Work spread over processes: those of this machine, or the workers of a Dask cluster."""
+"""The parallel map: over this machine's threads or processes, or a Dask cluster's workers."""
 
 import gc
 import itertools
@@ -8,16 +8,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from contextvars import copy_context
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from molsleuth.errors import InputError
-from molsleuth.progress import CORES, in_threads
 
 T = TypeVar("T")
 R = TypeVar("R")
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CONNECT_TIMEOUT_S = 10
 _AHEAD = 3
 """Items under way for each worker."""
@@ -31,14 +32,44 @@ _one_pool = threading.Lock()
 """Jobs side by side, or one within another, would each start a process for every core."""
 
 
-def spread(
+def parallel_map(
+    work: Callable[[T], R],
+    items: Iterable[T],
+    using: Literal["threads", "processes", "either"] = "threads",
+    *,
+    count: int = 0,
+    scheduler: str | None = None,
+) -> Iterator[R]:
+    """Map on all cores, in order, taking only a few items ahead of the results asked for.
+
+    Threads start at once, but take turns to run Python code. For processes, `work`, the items and
+    the results travel as pickles, and `work` must be safe to repeat, as a lost worker's items are
+    run again. "either" starts in threads, and moves to processes if the `count` items prove slow.
+    With `scheduler`, the address of a Dask scheduler, the processes are that cluster's.
+    """
+    if scheduler or using == "processes":
+        return _in_processes(work, items, scheduler)
+    return _in_threads(work, items) if using == "threads" else _in_either(work, items, count)
+
+
+def _in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Little is started ahead, so Ctrl-C has little to wait for."""
+    pool = ThreadPoolExecutor(CORES)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(copy_context().run, work, item))
+            if len(pending) > 4 * CORES:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _in_processes(
     work: Callable[[T], R], items: Iterable[T], scheduler: str | None = None
 ) -> Generator[R, None, None]:
-    """Map in order, taking only a few items ahead of the results that were asked for.
-
-    `work`, the items and the results travel as pickles. A lost worker's items are run again, so
-    `work` must be safe to repeat. `scheduler` is the address of a Dask scheduler.
-    """
     items = iter(items)
     first = list(itertools.islice(items, 2))
     items = itertools.chain(first, items)
@@ -68,14 +99,10 @@ def spread(
                 yield result
 
 
-def on_all_cores(work: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
-    """Map in order: in threads, which start at once, and if that proves slow then in processes.
-
-    Threads take turns to run Python code, and so do not keep all cores busy.
-    """
+def _in_either(work: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
     items, each_s, is_long = iter(items), 0.0, threading.Event()
     with ExitStack() as held:
-        for done, result in enumerate(in_threads(work, _until(is_long, items)), 1):
+        for done, result in enumerate(_in_threads(work, _until(is_long, items)), 1):
             # The first items also load what all of them need.
             if done <= CORES:
                 start = time.monotonic()
@@ -87,7 +114,9 @@ def on_all_cores(work: Callable[[T], R], items: Iterable[T], count: int) -> Iter
             yield result
         if is_long.is_set():
             parcels = batches(items, 1 + int(_PARCEL_S / each_s))
-            for results in held.enter_context(closing(spread(partial(_each, work), parcels))):
+            for results in held.enter_context(
+                closing(_in_processes(partial(_each, work), parcels))
+            ):
                 yield from results
 
 

@@ -9,10 +9,10 @@ from molsleuth import InputError
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import graphs_of, mol_of
 from molsleuth.chem.structure import parse_smiles
-from molsleuth.writing import counter
-from molsleuth.writing import tokens as t
-from molsleuth.writing.spell import spell
-from molsleuth.writing.tokens import TOKENS, counts_of
+from molsleuth.models.smiles import grammar
+from molsleuth.models.smiles import tokens as t
+from molsleuth.models.smiles.tokenise import tokenise
+from molsleuth.models.smiles.tokens import TOKENS, counts_of
 
 HARD = [
     "C",
@@ -28,11 +28,11 @@ HARD = [
 
 
 def read_back(tokens, counts):
-    state = counter.start(counts)
+    state = grammar.start(counts)
     for token in tokens:
-        assert counter.allows(state, token)
-        counter.advance(state, token)
-    return mol_of(counter.graphs_from(state[None]), 0)
+        assert grammar.allows(state, token)
+        grammar.advance(state, token)
+    return mol_of(grammar.graphs_from(state[None]), 0)
 
 
 @pytest.mark.parametrize("seed", [None, 0, 1, 2])
@@ -40,7 +40,7 @@ def test_every_writing_is_allowed_and_reads_back(compounds, seed):
     texts = [Chem.CanonSmiles(smiles, useChiral=False) for smiles in (*compounds.values(), *HARD)]
     graphs = graphs_of(map(parse_smiles, texts))
     ranks = None if seed is None else np.random.default_rng(seed).random(len(graphs.atoms))
-    for text, tokens, length, counts in zip(texts, *spell(graphs, ranks), strict=True):
+    for text, tokens, length, counts in zip(texts, *tokenise(graphs, ranks), strict=True):
         formula = Formula.parse(CalcMolFormula(parse_smiles(text)))
         np.testing.assert_array_equal(counts, counts_of(formula))
         assert Chem.MolToSmiles(read_back(tokens[:length], counts)) == text
@@ -50,12 +50,12 @@ def test_a_writing_has_one_kekule_form():
     forms = [Chem.MolFromSmiles(s, sanitize=False) for s in ("CC1=CC=CC=C1O", "CC1C=CC=CC=1O")]
     for mol in forms:
         mol.UpdatePropertyCache()
-    first, second = spell(graphs_of(forms)).tokens
+    first, second = tokenise(graphs_of(forms)).tokens
     np.testing.assert_array_equal(first, second)
 
 
 def test_what_the_vocabulary_lacks():
-    assert spell(graphs_of([parse_smiles("C[Se]C"), parse_smiles("C" * 61)])).lengths.sum() == 0
+    assert tokenise(graphs_of([parse_smiles("C[Se]C"), parse_smiles("C" * 61)])).lengths.sum() == 0
     with pytest.raises(InputError, match="does not know Se"):
         counts_of(Formula.parse("C2H6Se"))
 
@@ -69,11 +69,11 @@ def test_any_allowed_tokens_that_end_make_a_molecule_of_the_formula(formula, see
     rng, ended = np.random.default_rng(seed), 0
     usual = np.where(TOKENS[:, t.CHARGE] != 0, 0.2, 1.0)
     while ended < 3:
-        state = counter.start(counts_of(Formula.parse(formula)))
-        while (chances := usual * [counter.allows(state, k) for k in range(len(TOKENS))]).any():
+        state = grammar.start(counts_of(Formula.parse(formula)))
+        while (chances := usual * [grammar.allows(state, k) for k in range(len(TOKENS))]).any():
             if not (token := rng.choice(len(TOKENS), p=chances / chances.sum())):
-                mol = mol_of(counter.graphs_from(state[None]), 0)
+                mol = mol_of(grammar.graphs_from(state[None]), 0)
                 assert (CalcMolFormula(mol), len(Chem.GetMolFrags(mol))) == (formula, 1)
                 ended += 1
                 break
-            counter.advance(state, token)
+            grammar.advance(state, token)

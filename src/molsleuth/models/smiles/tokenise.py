@@ -8,13 +8,13 @@ from numba import njit
 from molsleuth.chem import graph
 from molsleuth.chem.graph import Graphs
 from molsleuth.chem.topology import RESONANT, topology_of
-from molsleuth.writing import tokens as t
-from molsleuth.writing.tokens import TOKENS
+from molsleuth.models.smiles import tokens as t
+from molsleuth.models.smiles.tokens import TOKENS
 
 LONGEST = 4 * t.MOST_ATOMS
 
 
-class Spelled(NamedTuple):
+class Tokenised(NamedTuple):
     tokens: np.ndarray
     """int64 [molecules, longest]: each ends with a 0, and is padded with more."""
     lengths: np.ndarray
@@ -23,15 +23,15 @@ class Spelled(NamedTuple):
     """Each one's formula, as `counts_of` gives it."""
 
 
-def spell(graphs: Graphs, ranks: np.ndarray | None = None) -> Spelled:
+def tokenise(graphs: Graphs, ranks: np.ndarray | None = None) -> Tokenised:
     """Depth first, always on to the atom of lowest rank. By default that gives the SMILES read."""
     ranks = np.arange(len(graphs.atoms), dtype=float) if ranks is None else ranks
-    tokens, lengths, counts = _spell_all(*graphs, topology_of(graphs).orders, ranks)
-    return Spelled(tokens[:, : lengths.max(initial=1)].astype(np.int64), lengths, counts)
+    tokens, lengths, counts = _tokenise_all(*graphs, topology_of(graphs).orders, ranks)
+    return Tokenised(tokens[:, : lengths.max(initial=1)].astype(np.int64), lengths, counts)
 
 
 @njit(cache=True, nogil=True)
-def _spell_all(
+def _tokenise_all(
     atoms: np.ndarray,
     neighbours: np.ndarray,
     kekule: np.ndarray,
@@ -89,7 +89,7 @@ def _depth_first(neighbours: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray,
 
 @njit(cache=True, nogil=True)
 def _kekulise(bonds: np.ndarray) -> None:
-    """Put double bonds as early as they can go, so that a writing has one Kekulé form."""
+    """Put double bonds as early as they can go, so that an atom order has one Kekulé form."""
     n = len(bonds)
     mates, firsts, depth = np.full(n, -1), np.zeros(n, np.int64), 0
     i, j = 0, 0

@@ -1,6 +1,6 @@
 """A molecule being edited inside a compiled loop, and the edits that bring it to a formula.
 
-A sketch is a table of atoms as in `Graphs`, a matrix of bond orders, and the number of atoms in
+It is a table of atoms as in `Graphs`, a matrix of bond orders, and the number of atoms in
 use. Every edit trades bonds against hydrogens, so each atom keeps the valence that it came with.
 """
 
@@ -100,7 +100,7 @@ def copy_out(
     neighbours: np.ndarray,
     orders: np.ndarray,
 ) -> bool:
-    """Write the sketch as one molecule of `Graphs`, and say whether it is one."""
+    """Write the molecule as one molecule of `Graphs`, and say whether it is one."""
     n = len(own)
     for i in range(n):
         slot = 0
@@ -199,7 +199,7 @@ def unsaturate(atoms: np.ndarray, bonds: np.ndarray, n: int) -> bool:
 
 @njit(cache=True, nogil=True)
 def fit_formula(atoms: np.ndarray, bonds: np.ndarray, n: int, target: np.ndarray) -> bool:
-    """Edit at random until the sketch has `target`: atoms by atomic number, the charge at 0."""
+    """Edit at random until the molecule has `target`: atoms by atomic number, the charge at 0."""
     wanting = target.copy()
     for i in range(n):
         wanting[atoms[i, ELEMENT]] -= 1

@@ -8,8 +8,8 @@ import numpy as np
 from numba import njit
 
 from molsleuth.chem.graph import MAX_BONDS, Graphs
-from molsleuth.writing import tokens as t
-from molsleuth.writing.tokens import HIGHEST_VALENCE, MOST_ATOMS, TOKENS, USUAL_VALENCE
+from molsleuth.models.smiles import tokens as t
+from molsleuth.models.smiles.tokens import HIGHEST_VALENCE, MOST_ATOMS, TOKENS, USUAL_VALENCE
 
 _ELEMENTS, _VOCABULARY = len(t.ELEMENTS), len(TOKENS)
 # The state begins with the atoms that are left of each element. SPARE is the hydrogens too many
@@ -22,9 +22,9 @@ _TOKEN, _FREE, _PARENT, _BRANCHES, _RINGS, _CLOSURES = range(
 )
 SIZE = _CLOSURES + 6 * MOST_ATOMS
 
-# How many values the tally tells apart: of each element, then of the counts that `tally` lists.
+# How many values the decoder tells apart: of each element, then of `decoder_input`'s other counts.
 _LEVELS = np.array([21, 6, 7, 4, 3, 8, 7, 5, 3, 2, 3, 21, 21, 4, 4, 5, 10, _VOCABULARY])
-TALLY_SIZE = _VOCABULARY + int(_LEVELS.sum())
+DECODER_INPUT_SIZE = _VOCABULARY + int(_LEVELS.sum())
 
 
 @njit(cache=True, nogil=True)
@@ -123,7 +123,7 @@ def advance(state: np.ndarray, token: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def tally(state: np.ndarray, last_token: int, out: np.ndarray) -> None:
+def decoder_input(state: np.ndarray, last_token: int, out: np.ndarray) -> None:
     """Set the decoder's input: the last token, then the counts, each as one of several flags."""
     here, ring_size = max(state[HERE], 0), 0
     if state[OPEN]:
@@ -147,13 +147,13 @@ def tally(state: np.ndarray, last_token: int, out: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
-def tallies(tokens: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """uint8 [molecules, tokens, TALLY_SIZE]: what the decoder is told before each token."""
-    out = np.zeros((*tokens.shape, TALLY_SIZE), np.uint8)
+def decoder_inputs(tokens: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """uint8 [molecules, tokens, DECODER_INPUT_SIZE]: what the decoder is told before each token."""
+    out = np.zeros((*tokens.shape, DECODER_INPUT_SIZE), np.uint8)
     for m in range(len(tokens)):
         state, last = start(counts[m]), 0
         for k, token in enumerate(tokens[m]):
-            tally(state, last, out[m, k])
+            decoder_input(state, last, out[m, k])
             advance(state, token)
             last = token
     return out

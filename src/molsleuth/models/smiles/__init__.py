@@ -1,0 +1,1 @@
+"""SMILES as the IR transformer writes it: its tokens, and the grammar that keeps it valid."""

@@ -1,1 +1,0 @@
-"""SMILES as the IR transformer writes it: its tokens, and the rules that keep it valid."""
