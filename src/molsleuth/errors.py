@@ -19,3 +19,7 @@ class InputError(ValueError):
         if fault["type"] == "missing":
             return cls(f"{place} is missing")
         return cls(f"{place or 'input'}: {message.lower()}, not {fault['input']!r:.40}")
+
+
+def damaged(why: str) -> InputError:
+    return InputError(f"the file is truncated or damaged ({why}); copy or export it again")

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from molsleuth.cleanup import clean
 from molsleuth.errors import InputError
-from molsleuth.readers.instruments import fid
-from molsleuth.readers.instruments.integrals import area_of_one_proton
+from molsleuth.processing import fid
+from molsleuth.processing.integrals import area_of_one_proton
+from molsleuth.processing.picking import pick_lines
+from molsleuth.processing.spectra import Experiment, Plane, Trace
 from molsleuth.readers.instruments.nmr import nmr_contents
-from molsleuth.readers.instruments.picking import pick_lines
-from molsleuth.readers.instruments.spectra import Experiment, Plane, Trace
 
 from . import synthetic as made
 from .synthetic import C_PPM, CARBONS, CROTONATE, H_PPM, MHZ

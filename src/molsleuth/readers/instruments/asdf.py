@@ -5,8 +5,8 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from molsleuth.errors import InputError
-from molsleuth.readers.instruments.binary import check_count, damaged
+from molsleuth.errors import InputError, damaged
+from molsleuth.readers.instruments.binary import check_count
 
 NUMBER = r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[Ee][+-]?\d++)?"
 _PLAIN = re.compile(rf"{NUMBER}|\?")

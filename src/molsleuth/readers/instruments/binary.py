@@ -6,14 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from molsleuth.errors import InputError
+from molsleuth.errors import InputError, damaged
 
 # A 4096 x 8192 plane: more than any small-molecule spectrum needs.
 MAX_VALUES = 2**25
-
-
-def damaged(why: str) -> InputError:
-    return InputError(f"the file is truncated or damaged ({why}); copy or export it again")
 
 
 def unpack(layout: str, data: bytes, offset: int) -> tuple[Any, ...]:

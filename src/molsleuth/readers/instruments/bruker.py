@@ -6,16 +6,19 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from molsleuth.errors import InputError
+from molsleuth.errors import InputError, damaged
 from molsleuth.evidence import TechniqueName
+from molsleuth.processing import fid, spectra
+from molsleuth.processing.spectra import Experiment, Floats, Plane, Trace, nucleus_named
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.instruments import BRUKER_FILES, fid, records, spectra
-from molsleuth.readers.instruments.binary import check_count, damaged, numbers
+from molsleuth.readers.instruments import BRUKER_FILES, records
+from molsleuth.readers.instruments.binary import check_count, numbers
 from molsleuth.readers.instruments.folders import Files, open_files
-from molsleuth.readers.instruments.ir_curve import Floats
 from molsleuth.readers.instruments.nmr import nmr_contents
 from molsleuth.readers.instruments.records import Block
-from molsleuth.readers.instruments.spectra import Experiment, Plane, Trace, nucleus_named
+
+_EXPORT = "process it in TopSpin with efp and apk, and give the folder again"
+_MAX_FID_VALUES = 2**21
 
 
 def read(path: Path, technique: TechniqueName | None) -> Contents:
@@ -80,9 +83,44 @@ def _load(files: Files, folder: PurePosixPath, chosen: str | None) -> Trace | Pl
     # The reference lives with the processing parameters, which outlast the spectrum.
     procs_name = folder / "pdata" / (chosen or "1") / "procs"
     zero_mhz = _parameters(files, procs_name).number("$SF", 0) if procs_name in files else 0
-    ppm, values = fid.bruker_spectrum(files[folder / "fid"](), acqus, zero_mhz, nucleus)
+    ppm, values = _fid_spectrum(files[folder / "fid"](), acqus, zero_mhz, nucleus)
     note = f"There is no processed {nucleus} spectrum, so its FID was transformed and phased."
     return Trace(ppm, values, nucleus, acqus.number("$SFO1"), replace(experiment, notes=(note,)))
+
+
+def _fid_spectrum(
+    data: bytes, acqus: Block, zero_mhz: float, nucleus: str
+) -> tuple[Floats, Floats]:
+    """The ppm axis and the real spectrum. `zero_mhz` is the frequency of 0 ppm, if known."""
+    count = int(acqus.number("$TD")) // 2 * 2
+    # Modes 0 and 2 sample one channel at a time, so their points are not complex pairs.
+    if acqus.number("$AQMOD", 3) not in (1, 3) or count > _MAX_FID_VALUES:
+        raise spectra.raw_data(_EXPORT)
+    order = ">" if acqus.number("$BYTORDA", 0) else "<"
+    values = numbers(order + ("f8" if acqus.number("$DTYPA", 0) == 2 else "i4"), data, 0, count)
+    width_hz, carrier_mhz, base_mhz = (acqus.number(name) for name in ("$SWH", "$SFO1", "$BF1"))
+    if not (count >= 512 and 10 < width_hz < 1e7 and base_mhz > 1 and np.abs(values).max() < 1e100):
+        raise damaged("its FID or its spectral width is impossible")
+    if abs(zero_mhz / base_mhz - 1) > 2e-5:
+        zero_mhz = base_mhz
+    hz, spectrum = fid.transform(values.view(complex), width_hz, _group_delay(acqus), nucleus)
+    return (hz + (carrier_mhz - zero_mhz) * 1e6) / zero_mhz, spectrum
+
+
+def _group_delay(acqus: Block) -> float:
+    """How many points the digital filter holds the signal back."""
+    delay, firmware = acqus.number("$GRPDLY", -1), acqus.number("$DSPFVS", 0)
+    if 0 < delay < 1000:
+        return delay
+    if acqus.number("$DIGMOD", 1) == 0 or acqus.number("$DECIM", 1) <= 1:
+        return 0.0
+    # Consoles before 2005 do not record it.
+    from nmrglue.fileio.bruker import bruker_dsp_table
+
+    known = bruker_dsp_table.get(firmware, {}).get(acqus.number("$DECIM"))
+    if known is None:
+        raise spectra.raw_data(_EXPORT)
+    return float(known)
 
 
 def _plane(

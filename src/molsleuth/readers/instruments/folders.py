@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from molsleuth.errors import InputError
-from molsleuth.readers.instruments.binary import damaged
+from molsleuth.errors import InputError, damaged
 
 MAX_UNPACKED_BYTES = 2 * 10**9
 MAX_FILE_BYTES = 500 * 10**6

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, TechniqueName
+from molsleuth.processing import infrared
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.instruments import ir_curve, jcamp_tables, records
 from molsleuth.readers.instruments.records import Block
@@ -68,8 +69,8 @@ def _kind(block: Block) -> str | None:
 def _band_list(block: Block) -> Contents:
     table = jcamp_tables.peaks(block)
     notes: list[str] = []
-    wavenumber = ir_curve.to_wavenumbers(table.x, table.x_unit or "cm-1", notes)
-    low, high = ir_curve.KEPT_CM
+    wavenumber = infrared.to_wavenumbers(table.x, table.x_unit or "cm-1", notes)
+    low, high = infrared.KEPT_CM
     bands = [band for band in wavenumber.tolist() if low <= band <= high]
     if not bands:
         raise InputError("the peak table has no band in the mid-infrared; check its x unit")

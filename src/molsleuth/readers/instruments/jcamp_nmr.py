@@ -6,12 +6,12 @@ import numpy as np
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
+from molsleuth.processing import spectra
+from molsleuth.processing.spectra import Experiment, Floats, Plane, Trace, nucleus_named
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.instruments import jcamp_tables, spectra
-from molsleuth.readers.instruments.ir_curve import Floats
+from molsleuth.readers.instruments import jcamp_tables
 from molsleuth.readers.instruments.nmr import nmr_contents
 from molsleuth.readers.instruments.records import Block, to_number
-from molsleuth.readers.instruments.spectra import Experiment, Plane, Trace, nucleus_named
 
 _EXPORT = "process it in the spectrometer's software or Mnova and export the spectrum as JCAMP-DX"
 

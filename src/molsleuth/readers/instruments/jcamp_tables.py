@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from molsleuth.errors import InputError
+from molsleuth.errors import InputError, damaged
+from molsleuth.processing.spectra import Floats
 from molsleuth.readers.instruments import asdf
-from molsleuth.readers.instruments.binary import check_count, damaged
-from molsleuth.readers.instruments.ir_curve import Floats
+from molsleuth.readers.instruments.binary import check_count
 from molsleuth.readers.instruments.records import Block, to_number
 
 _NUMBER = re.compile(asdf.NUMBER)

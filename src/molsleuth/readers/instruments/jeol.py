@@ -4,14 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from molsleuth.errors import InputError
+from molsleuth.errors import InputError, damaged
 from molsleuth.evidence import TechniqueName
+from molsleuth.processing import spectra
+from molsleuth.processing.spectra import Experiment, Floats, Plane, Trace, nucleus_named
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.instruments import spectra
-from molsleuth.readers.instruments.binary import damaged, numbers, text, unpack
-from molsleuth.readers.instruments.ir_curve import Floats
+from molsleuth.readers.instruments.binary import numbers, text, unpack
 from molsleuth.readers.instruments.nmr import nmr_contents
-from molsleuth.readers.instruments.spectra import Experiment, Plane, Trace, nucleus_named
 
 _HERTZ, _PPM, _SECONDS = 13, 26, 28
 # A 2D spectrum is stored in square tiles, whose edge depends on the layout.

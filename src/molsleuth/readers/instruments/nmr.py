@@ -6,12 +6,13 @@ from typing import Any
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import MAX_PEAKS, Evidence, TechniqueName
+from molsleuth.processing import carbon_types
+from molsleuth.processing.carbon_types import APT, EDITINGS, PLAIN, CarbonSpectrum
+from molsleuth.processing.cross_peaks import cross_peaks
+from molsleuth.processing.proton import proton_peaks
+from molsleuth.processing.spectra import Plane, Trace, UnusableExperiment
 from molsleuth.readers.contents import Contents, StoredSpectrum
-from molsleuth.readers.instruments import carbon_types
-from molsleuth.readers.instruments.carbon_types import APT, EDITINGS, PLAIN, CarbonSpectrum
-from molsleuth.readers.instruments.cross_peaks import cross_peaks
-from molsleuth.readers.instruments.proton import proton_peaks
-from molsleuth.readers.instruments.spectra import Plane, Trace, UnusableExperiment
+from molsleuth.readers.lists import require_one_bond
 from molsleuth.readers.merge import merge
 from molsleuth.techniques import TECHNIQUES
 
@@ -95,6 +96,8 @@ def _contents(spectrum: Trace | Plane, *notes: str, **fields: Any) -> Contents:
 def _plane_contents(plane: Plane) -> Contents:
     notes: list[str] = []
     peaks = _some(cross_peaks(plane, notes))
+    if not re.search(r"h[sm]qc|hetcor", plane.experiment.pulse_program.lower()):
+        require_one_bond([(peak["c"], peak["h"]) for peak in peaks])
     return _contents(plane, *notes, hsqc=peaks)
 
 

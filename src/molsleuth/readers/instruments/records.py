@@ -4,9 +4,8 @@ import math
 import re
 from dataclasses import dataclass, field
 
-from molsleuth.errors import InputError
+from molsleuth.errors import InputError, damaged
 from molsleuth.readers.instruments.asdf import NUMBER
-from molsleuth.readers.instruments.binary import damaged
 
 _COMMENT = re.compile(r"\$\$[^\r\n]*")
 _RECORD_START = re.compile(r"(?:\A|[\r\n])[ \t]*+##")

@@ -6,9 +6,9 @@ import numpy as np
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
+from molsleuth.processing.spectra import Experiment, Trace
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.nmr import nmr_contents
-from molsleuth.readers.instruments.spectra import Experiment, Trace
 from molsleuth.readers.text.sections import solvent_in
 
 _USUAL_MHZ = {"1H": 400.0, "13C": 100.6}

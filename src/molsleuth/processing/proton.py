@@ -6,15 +6,14 @@ import numpy as np
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.evidence import Foreign
-from molsleuth.readers.instruments import fid, integrals, picking
-from molsleuth.readers.instruments.ir_curve import Floats
-from molsleuth.readers.instruments.multiplets import (
+from molsleuth.processing import fid, integrals, picking
+from molsleuth.processing.multiplets import (
     USUAL_COUPLING_HZ,
     Multiplet,
     Profile,
     find_multiplets,
 )
-from molsleuth.readers.instruments.spectra import Trace
+from molsleuth.processing.spectra import Floats, Trace
 
 # Without a named solvent, these residual and water signals are the likeliest.
 _COMMON_RESIDUES_PPM, _COMMON_WATER_PPM = (7.26, 2.50), (1.56, 3.33)

@@ -8,10 +8,8 @@ from scipy import ndimage
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.evidence import MAX_PEAKS
-from molsleuth.readers.instruments.ir_curve import Floats
-from molsleuth.readers.instruments.picking import FWHM_PER_SIGMA, typical_height, vertex
-from molsleuth.readers.instruments.spectra import Plane
-from molsleuth.readers.lists import require_one_bond
+from molsleuth.processing.picking import FWHM_PER_SIGMA, typical_height, vertex
+from molsleuth.processing.spectra import Floats, Plane
 
 _MULTIPLET_HZ = 16.0
 _MIN_SIGNAL_TO_NOISE = 6.0
@@ -36,8 +34,6 @@ def cross_peaks(plane: Plane, notes: list[str]) -> list[dict[str, Any]]:
     own = is_real & ~is_faint & ~is_solvent
     if not own.any():
         return []
-    if not re.search(r"h[sm]qc|hetcor", program):
-        require_one_bond(list(zip(c[own].tolist(), h[own].tolist(), strict=True)))
     if not is_unedited and _has_methylenes_up(c[own], height[own]):
         notes.append("The HSQC is phased with CH2 positive, so its signs were reversed.")
         height = -height

@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from molsleuth.readers.instruments import picking
-from molsleuth.readers.instruments.ir_curve import Floats
-from molsleuth.readers.instruments.picking import Line
-from molsleuth.readers.instruments.spectra import UnusableExperiment
+from molsleuth.processing import picking
+from molsleuth.processing.picking import Line
+from molsleuth.processing.spectra import Floats, UnusableExperiment
 
 # Trans alkenes and geminal protons couple by up to about 18 Hz, and most others by under 9.
 MAX_COUPLING_HZ = 19.0

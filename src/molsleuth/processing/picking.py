@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from molsleuth.readers.instruments.ir_curve import Floats
+from molsleuth.processing.spectra import Floats
 
 # White noise passes five deviations about once in three million points.
 MIN_SIGNAL_TO_NOISE = 5.0

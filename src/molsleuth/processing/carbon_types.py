@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from molsleuth.chem.solvents import find_solvent
-from molsleuth.readers.instruments.carbon import carbon_lines, sample_lines
-from molsleuth.readers.instruments.picking import Line, typical_height
-from molsleuth.readers.instruments.spectra import Trace, UnusableExperiment
+from molsleuth.processing.carbon import carbon_lines, sample_lines
+from molsleuth.processing.picking import Line, typical_height
+from molsleuth.processing.spectra import Trace, UnusableExperiment
 
 
 @dataclass(frozen=True)

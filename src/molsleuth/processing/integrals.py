@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from molsleuth.readers.instruments.ir_curve import Floats
+from molsleuth.processing.spectra import Floats
 
 IMPURITY_PROTONS = 0.35
 _COUNTS = np.arange(1, 121)

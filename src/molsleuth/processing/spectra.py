@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from molsleuth.errors import InputError
-from molsleuth.readers.instruments.binary import damaged
-from molsleuth.readers.instruments.ir_curve import Floats
+from molsleuth.errors import InputError, damaged
+
+Floats = NDArray[np.float64]
+Complex = NDArray[np.complex128]
 
 CARBON_PER_PROTON_MHZ = 0.25145020
 _NOT_ONE_BOND = {

@@ -3,10 +3,9 @@
 import numpy as np
 
 from molsleuth.chem.solvents import find_solvent
-from molsleuth.readers.instruments import picking
-from molsleuth.readers.instruments.ir_curve import Floats
-from molsleuth.readers.instruments.picking import Line
-from molsleuth.readers.instruments.spectra import Trace
+from molsleuth.processing import picking
+from molsleuth.processing.picking import Line
+from molsleuth.processing.spectra import Floats, Trace
 
 _RANGE_PPM = (-25.0, 245.0)
 _BROADENINGS_HZ = (0.0, 1.5, 3.0, 6.0)
