@@ -1,24 +1,22 @@
 """Which molecules a stated mass or m/z allows."""
 
-import re
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from molsleuth.chem.formula import ELECTRON_MASS, Formula
-from molsleuth.errors import InputError
+from molsleuth.chem.adducts import parse_adduct
+from molsleuth.chem.formula import ELECTRON_MASS, Formula, MassKind
 
 COMMON_ADDUCTS = ("[M+H]+", "[M+Na]+", "[M+NH4]+", "[M]+", "[M-H]-")
-_ABBREVIATIONS = {"ACN": "C2H3N", "MeCN": "C2H3N", "FA": "CH2O2", "MeOH": "CH4O", "OAc": "C2H3O2"}
-_ADDUCT = re.compile(r"\[?([1-9]?)M((?:[+-]\d?[A-Z][A-Za-z0-9]*)*)(?:\]([1-9]?))?([+-]?)[.•·]?")
 
 
 class MassWindow(NamedTuple):
-    kind: Literal["average_mass", "exact_mass", "nominal_mass"]
+    kind: MassKind
     low: float
     high: float
 
     def holds(self, formula: Formula) -> bool:
-        return self.low <= getattr(formula, self.kind) <= self.high
+        """Whether the molecule's mass lies here or, for a salt, that of the whole."""
+        return any(self.low <= mass <= self.high for mass in formula.masses(self.kind))
 
 
 def _decimals(value: float) -> int:
@@ -46,24 +44,10 @@ def mz_windows(mz: float, adduct: str | None) -> list[MassWindow]:
     """An ion of the given kind, or of any common kind."""
     windows = []
     for name in [adduct] if adduct else COMMON_ADDUCTS:
-        molecules, added, charge = _parse_adduct(name)
+        molecules, added, charge = parse_adduct(name)
         mass = (mz * abs(charge) + charge * ELECTRON_MASS - added) / molecules
         tolerance = _exact_tolerance(mz) * abs(charge) / molecules
         windows.append(MassWindow("exact_mass", mass - tolerance, mass + tolerance))
         if not _decimals(mz):
             windows.append(MassWindow("nominal_mass", round(mass), round(mass)))
     return windows
-
-
-def _parse_adduct(text: str) -> tuple[int, float, int]:
-    """The molecules in the ion, the mass that was added to them, and the charge."""
-    found = _ADDUCT.fullmatch(re.sub(r"\s", "", text).translate(str.maketrans("−–⁺⁻", "--+-")))
-    if not found:
-        raise InputError(f"{text[:40]!r} is not an adduct; write it like [M+H]+ or [M-H]-")
-    parts = re.findall(r"([+-])(\d?)(\w+)", found[2])
-    added = sum(
-        int(sign + (count or "1")) * Formula.parse(_ABBREVIATIONS.get(name, name)).exact_mass
-        for sign, count, name in parts
-    )
-    negative = found[4] == "-" or (not found[4] and found[2] in ("-H", "+Cl"))
-    return int(found[1] or 1), added, int(found[3] or 1) * (-1 if negative else 1)

@@ -213,7 +213,7 @@ class Library:
             any_charge = not (exact or formula.charge)
             return other.counts == formula.counts and (any_charge or other.charge == formula.charge)
 
-        found, mass = {}, formula.exact_mass
+        found, mass = {}, formula.plain.exact_mass
         for shard, rows in self.within(
             [MassWindow("exact_mass", mass - 0.003, mass + 0.003)]
         ).items():

@@ -59,6 +59,8 @@ def disagreement(formula: Formula, evidence: Evidence) -> str | None:
     """Why a molecule of this formula cannot be the sample, if its formula or a mass says so."""
     if evidence.formula and Formula.parse(evidence.formula).counts != formula.counts:
         return f"{formula} is not the formula given, {evidence.formula}"
+    if evidence.formula and (given := Formula.parse(evidence.formula)) != given.plain:
+        formula = given  # Its labels and its salt count in the mass.
     for what, windows in _mass_limits(evidence).items():
         if not any(window.holds(formula) for window in windows):
             return f"{formula} (monoisotopic {formula.exact_mass:.4f}) does not agree with {what}"
