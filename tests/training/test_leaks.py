@@ -11,7 +11,7 @@ import molsleuth
 from molsleuth.chem.structure import parse_smiles, skeleton_of
 from molsleuth.errors import InputError
 from molsleuth.training.recipe import BaseRecipe
-from molsleuth.training.splits import Splits
+from molsleuth.training.splits import HeldOut, Splits
 from molsleuth.training.structures import allowed_structures
 from molsleuth.training.transformer.recipe import Recipe as TransformerRecipe
 
@@ -74,3 +74,12 @@ def test_no_computed_spectrum_is_of_a_valid_or_test_molecule(tmp_path):
         task.prepare(recipe.Recipe(model="spectre", **files), tmp_path, print),
     ):
         assert set(made.examples.skeletons) == {key("CCO"), key("CCCl")}
+
+
+def test_the_rule_places_a_molecule_by_its_checksum_unless_it_is_listed(compounds):
+    mols = {skeleton_of(mol): mol for mol in map(parse_smiles, compounds.values())}
+    by_digit = {zlib.crc32(skeleton.encode()) % 10: skeleton for skeleton in mols}
+    rule = HeldOut(frozenset([by_digit[9]]))
+    splits = [rule.split_of(mols[by_digit[digit]]) for digit in (0, 1, 2, 3, 9)]
+    assert splits == ["test", "test", "valid", "train", "test"]
+    assert rule.split_of(parse_smiles("*C")) == "test"

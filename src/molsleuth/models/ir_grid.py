@@ -38,6 +38,20 @@ def on_grid(wavenumber: np.ndarray, absorbance: np.ndarray) -> np.ndarray:
     return grid
 
 
+def as_measured(roots: np.ndarray, baseline: float = 0.0) -> np.ndarray:
+    """Predicted roots [..., BINS], whose zero and scale are free, from sqrt(FLOOR) up to 1.
+
+    `baseline` is the quantile of each that is taken for no absorbance.
+    """
+    above = (roots - np.quantile(roots, baseline, axis=-1, keepdims=True)).clip(0)
+    return FLOOR**0.5 + (1 - FLOOR**0.5) * above / above.max(-1, keepdims=True).clip(1e-9)
+
+
+def as_absorbance(root: np.ndarray) -> np.ndarray:
+    """Undo the square root of a predicted spectrum, and scale it from 0 to 1."""
+    return (as_measured(root.astype(float)) ** 2 - FLOOR).clip(0) / (1 - FLOOR)
+
+
 def _rubber_band(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The lower convex hull, with level ends so that a band at the edge is not cut away."""
     low = y.copy()

@@ -18,6 +18,7 @@ from pydantic import (
 from molsleuth.errors import InputError
 from molsleuth.evaluation.labelled import text_of
 from molsleuth.evidence import Frozen
+from molsleuth.models.network import BUNDLED
 
 KINDS = {
     "shifts": "predictors",
@@ -49,6 +50,8 @@ class BaseRecipe(Frozen):
     """A path names an earlier run's folder, or its model."""
     held_out: Path | None = None
     """Skeletons never to fit on. Naming this file also bars those that the benchmarks use."""
+    predictor: Annotated[Literal["bundled"] | Path, Field(union_mode="left_to_right")] = "bundled"
+    """The folder of the `shifts.onnx` or `ir.onnx` that predicts spectra to train on."""
     epochs: PositiveInt = 20
     patience: PositiveInt | None = None
     """Stop when so many epochs bring no better validation figure, and keep the best weights."""
@@ -66,6 +69,10 @@ class BaseRecipe(Frozen):
     devices: PositiveInt = 1
     nodes: PositiveInt = 1
     """With several devices or nodes, each takes its own batches under Lightning's DDP."""
+
+    def predictor_folder(self, folder: Path) -> Path:
+        """For `load_predictors`. `molsleuth fit` sets it to the models that it has made."""
+        return BUNDLED if self.predictor == "bundled" else folder / self.predictor
 
     def shape(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(self.SHAPE))

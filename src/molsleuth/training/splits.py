@@ -4,40 +4,72 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
+from rdkit import Chem
+
+from molsleuth.chem.structure import skeleton_of
 from molsleuth.errors import InputError
 from molsleuth.evaluation.cases import Case, nothing_left, reasons_in, usable
 from molsleuth.evaluation.labelled import Row, rows_of, text_of
 from molsleuth.training.recipe import BaseRecipe
 
 Say = Callable[[str], None]
+Split = Literal["train", "valid", "test"]
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """The one rule for all that is fitted, be a structure known or generated.
+
+    A skeleton is for testing if it is listed or its CRC-32 ends in 0 or 1, and for validation if
+    that ends in 2.
+    """
+
+    listed: frozenset[str] = frozenset()
+
+    @classmethod
+    def read(cls, path: Path) -> "HeldOut":
+        """The file has skeletons, alone or as the start of InChIKeys."""
+        text = text_of(path) if path.stat().st_size else ""
+        if not (found := re.findall(r"\b[A-Z]{14}\b", text)) and text:
+            raise InputError(f"{path.name} names no molecule to hold out; list their InChIKeys")
+        return cls(frozenset(found))
+
+    def split(self, skeleton: str) -> Split:
+        digit = zlib.crc32(skeleton.encode()) % 10
+        if digit < 2 or skeleton in self.listed:
+            return "test"
+        return "valid" if digit == 2 else "train"
+
+    def split_of(self, mol: Chem.Mol) -> Split:
+        """For a generated structure. One that has no InChI cannot be cleared, and so is "test"."""
+        try:
+            return self.split(skeleton_of(mol))
+        except InputError:
+            return "test"
+
+
 class Splits:
-    """Every example of every model passes through `read` or `allows`."""
+    """Every example of every network passes through `read` or `allows`."""
 
     def __init__(self, recipe: BaseRecipe, folder: Path) -> None:
         self.folder = folder
-        self.barred = _listed(folder / recipe.held_out) if recipe.held_out else None
+        self.held_out = HeldOut.read(folder / recipe.held_out) if recipe.held_out else None
         self.unseen: set[str] = set()
         """The skeletons that any row read so far keeps out of training."""
         self.skipped: Counter[str] = Counter()
         """How many rows were left out, by reason."""
 
-    def _benchmark_split(self, skeleton: str) -> str:
-        if self.barred is None:
-            return "train"
-        digit = zlib.crc32(skeleton.encode()) % 10
-        return (
-            "test" if digit < 2 or skeleton in self.barred else "valid" if digit == 2 else "train"
-        )
+    def _split(self, skeleton: str) -> Split:
+        return self.held_out.split(skeleton) if self.held_out else "train"
 
     def allows(self, skeleton: str) -> bool:
         """Whether a spectrum of this molecule may be fitted on, be it measured or computed."""
-        return skeleton not in self.unseen and self._benchmark_split(skeleton) == "train"
+        return skeleton not in self.unseen and self._split(skeleton) == "train"
 
     def rows(self, paths: Iterable[Path]) -> Iterator[Row]:
         return (row for path in paths for row in rows_of(self.folder / path, self.skipped))
@@ -55,7 +87,7 @@ class Splits:
             split = case.row.get("split") or ("valid" if drawn else "train")
             if split != "train":
                 self.unseen.add(case.skeleton)
-            if self._benchmark_split(case.skeleton) == "test":
+            if self._split(case.skeleton) == "test":
                 raise InputError("held out")
             if split not in ("train", "valid"):
                 raise InputError(f"the split is {split!r}, not train or valid")
@@ -83,11 +115,3 @@ class Splits:
         say(f"{training:,} rows to train on, {validation:,} to check with")
         for line in reasons_in(self.skipped):
             say(line)
-
-
-def _listed(path: Path) -> set[str]:
-    """Skeletons, alone or as the start of InChIKeys."""
-    text = text_of(path) if path.stat().st_size else ""
-    if not (found := set(re.findall(r"\b[A-Z]{14}\b", text))) and text:
-        raise InputError(f"{path.name} names no molecule to hold out; list their InChIKeys")
-    return found

@@ -1,5 +1,6 @@
 """Measured and predicted spectra, with the groups of their molecules."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +10,8 @@ from molsleuth.chem.graph import Graphs, mol_of
 from molsleuth.chem.groups import GROUP_NAMES, groups_of
 from molsleuth.evaluation.cases import Case
 from molsleuth.evaluation.labelled import required_ir
-from molsleuth.models.ir_grid import BINS, FLOOR, MEDIA
-from molsleuth.models.network import BUNDLED
+from molsleuth.models.ir_grid import BINS, MEDIA, as_measured
 from molsleuth.models.predictors import load_predictors
-from molsleuth.score.explain import as_absorbance
 from molsleuth.training.groups.recipe import Recipe
 from molsleuth.training.splits import Say, Splits
 from molsleuth.training.structures import allowed_structures, predicted_for
@@ -33,7 +32,9 @@ def load_examples(recipe: Recipe, folder: Path, say: Say) -> tuple[Examples, Exa
     splits, rng = Splits(recipe, folder), np.random.default_rng(recipe.seed)
     training, valid = splits.read(recipe.data, _measured)
     splits.announce(len(training), len(valid), say)
-    name = f"groups {load_predictors(BUNDLED).ir.digest}"
+    models = recipe.predictor_folder(folder)
+    predict = partial(_predict, models)
+    name = f"groups {load_predictors(models).ir.digest}"
     taken = np.empty(0, "U14")
     predicted: list[Example] = []
     for path, count in recipe.structures.items():
@@ -42,7 +43,7 @@ def load_examples(recipe: Recipe, folder: Path, say: Say) -> tuple[Examples, Exa
         firsts = np.unique(skeletons, return_index=True)[1]
         chosen = rng.permutation(firsts[new[firsts]])[:count]
         taken = np.append(taken, skeletons[chosen])
-        predicted += zip(*predicted_for(graphs.take(chosen), _predict, name), strict=True)
+        predicted += zip(*predicted_for(graphs.take(chosen), predict, name), strict=True)
         say(f"{2 * len(chosen):,} spectra predicted for molecules of {path}")
     return _gather(training), _gather(predicted), _gather(valid)
 
@@ -51,13 +52,13 @@ def _measured(case: Case) -> Example:
     return required_ir(case.row)[1], groups_of(case.mol)
 
 
-def _predict(graphs: Graphs) -> list[np.ndarray]:
+def _predict(models: Path, graphs: Graphs) -> list[np.ndarray]:
     """Each molecule as a gas, and in one other medium."""
     rng, made = np.random.default_rng(len(graphs.atoms)), []
-    for number, media in enumerate(load_predictors(BUNDLED).ir_spectra(graphs)):
+    for number, media in enumerate(load_predictors(models).ir_spectra(graphs)):
         groups = groups_of(mol_of(graphs, number))
         for medium in (MEDIA.index("gas"), rng.integers(1, len(MEDIA))):
-            made.append((np.sqrt(as_absorbance(media[medium]) + FLOOR), groups))
+            made.append((as_measured(media[medium]), groups))
     return list(_gather(made))
 
 

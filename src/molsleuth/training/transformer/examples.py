@@ -11,9 +11,8 @@ from molsleuth.chem.graph import Graphs, graphs_of, join
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.evaluation.cases import Case
 from molsleuth.evaluation.labelled import required_ir
-from molsleuth.models.ir_grid import CENTRES_CM, FLOOR, MEDIA
+from molsleuth.models.ir_grid import CENTRES_CM, MEDIA, as_measured
 from molsleuth.models.ir_tokens import WAVENUMBERS, Grid, medium_of, spectrum_on
-from molsleuth.models.network import BUNDLED
 from molsleuth.models.predictors import load_predictors
 from molsleuth.models.smiles.tokenise import tokenise
 from molsleuth.training.splits import Splits
@@ -63,7 +62,7 @@ def _example(grid: Grid, case: Case) -> Examples:
 
 
 def _predicted(path: Path, recipe: Recipe, splits: Splits) -> Examples:
-    models = BUNDLED if recipe.predictor == "bundled" else splits.folder / recipe.predictor
+    models = recipe.predictor_folder(splits.folder)
     name = f"ir {load_predictors(models).ir.digest} {recipe.grid} {recipe.gas_share}"
     skeletons, graphs = allowed_structures(splits.folder / path, splits)
     predict = partial(_predict, models, recipe.grid, recipe.gas_share)
@@ -75,9 +74,7 @@ def _predict(models: Path, grid: Grid, gas_share: float, graphs: Graphs) -> list
     rng = np.random.default_rng(len(graphs.atoms))
     media = rng.integers(1, len(MEDIA), size=graphs.size) * (rng.random(graphs.size) >= gas_share)
     roots = load_predictors(models).ir_spectra(graphs)[np.arange(graphs.size), media]
-    # The predictor's zero and scale are free. A measured spectrum's baseline lies at the floor.
-    roots -= np.quantile(roots, 0.03, axis=1, keepdims=True)
-    roots = FLOOR**0.5 + (1 - FLOOR**0.5) * roots.clip(0) / roots.max(1, keepdims=True)
+    roots = as_measured(roots, baseline=0.03)
     if grid != "predictor":
         spectra = [spectrum_on(grid, CENTRES_CM, root**2) for root in roots]
         roots = np.reshape(spectra, (-1, len(WAVENUMBERS[grid])))

@@ -1,6 +1,5 @@
 """The recipe of an IR transformer. The defaults are the shipped model's shape."""
 
-from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
@@ -40,8 +39,6 @@ class Recipe(BaseRecipe):
     """Tables of simulated or pseudo-experimental spectra, which are only ever trained on."""
     predicted: Paths = []  # noqa: RUF012
     """SMILES files, whose spectra the IR predictor makes."""
-    predictor: Literal["bundled"] | Path = "bundled"
-    """The folder of the `ir.onnx` that makes them."""
     gas_share: Share = 0.85
     """Of predicted spectra; the rest are of the condensed phases."""
     measured_repeats: NonNegativeInt = 1
