@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from molsleuth.errors import InputError
+from molsleuth.readers.files import read_path
 from molsleuth.workflows.read import read
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
@@ -14,6 +15,8 @@ if not SAMPLES.is_dir():
     pytest.skip("../shared/samples is absent", allow_module_level=True)
 with (SAMPLES / "MANIFEST.tsv").open(encoding="utf-8") as manifest:
     ROWS = list(csv.DictReader(manifest, delimiter="\t", quoting=csv.QUOTE_NONE))
+# These hold only CO2 and water vapour.
+BLANKS = ("example_multiline_datasets.jdx", "file.0", "test.0000", "single_PE_spectrum.sp")
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
@@ -30,7 +33,10 @@ def test_sample(row):
     elif row["technique"] == "mixed":
         assert len({spectrum.technique for spectrum in read(path).spectra}) > 1
     else:
-        reading = read(path)
+        if path.name in BLANKS:
+            with pytest.raises(InputError, match="no bands of a compound"):
+                read(path)
+        reading = (read_path if path.name in BLANKS else read)(path)
         (spectrum,) = reading.spectra
         assert reading.evidence.techniques == (spectrum.technique,) == (row["technique"],)
         for name in ("points", "peaks", "x_min", "x_max"):
