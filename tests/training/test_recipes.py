@@ -1,4 +1,5 @@
 import json
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ pytest.importorskip("torch")
 from molsleuth.training.run import train
 
 RECIPES = sorted((Path(__file__).parents[2] / "recipes").glob("*.toml"))
+NETWORKS = [path for path in RECIPES if "model" in tomllib.loads(path.read_text())]
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,7 @@ def run(lab, model, keys, output):
     return train(load_recipe(path), lab, output, print)
 
 
-@pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", NETWORKS, ids=lambda path: path.stem)
 def test_every_recipe_loads_and_agrees_with_a_bundled_start(path):
     if isinstance((recipe := load_recipe(path)).start_from, str):
         assert shaped_as_start(recipe, path.parent).shape() == recipe.shape()

@@ -21,7 +21,7 @@ app = typer.Typer(
 for verb in (spectra.identify, spectra.elucidate, spectra.verify, spectra.predict, spectra.read):
     app.command()(verb)
 app.add_typer(library.app, name="library")
-for tool in (simulate.simulate, tools.train, tools.evaluate, tools.serve):
+for tool in (simulate.simulate, tools.train, tools.fit, tools.evaluate, tools.serve):
     app.command()(tool)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from molsleuth.cli import options as o
-from molsleuth.cli.console import say
+from molsleuth.cli.console import say, showing_progress
 
 
 def train(
@@ -26,8 +26,7 @@ def train(
     from molsleuth.training.recipe import load_recipe
 
     plan, output = load_recipe(recipe), output or Path("runs", recipe.stem)
-    if not all(map(find_spec, ("torch", "lightning", "onnx", "onnxscript"))):
-        raise InputError('training needs PyTorch; in the project folder run pip install ".[train]"')
+    _require_torch()
     if data and not data.is_dir():
         raise InputError(f"{data} is no folder; --data is where the recipe's paths start")
     from molsleuth.training.run import train
@@ -47,6 +46,34 @@ def train(
         print(f"Wrote {outcome.model}. Use it with {option} {output}")
     else:
         print(f"Wrote {outcome.model}, but it is no better than before.")
+
+
+def fit(
+    data: Annotated[Path, typer.Argument(help="The folder of tables, with held_out.txt.")],
+    output: Annotated[Path, typer.Option(metavar="FOLDER", help="An empty or earlier output.")],
+    recipes: Annotated[Path, typer.Option(metavar="FOLDER", help="One a stage.")] = Path("recipes"),
+    cases: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Validation cases. Default: DATA/cases.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Make this file alone, such as scoring.json."),
+    ] = None,
+) -> None:
+    """Make every shipped file from the data. Run it again to resume."""
+    _require_torch()
+    from molsleuth.training.fit import fit
+
+    with showing_progress():
+        made = fit(data, output, recipes, cases, only or (), say)
+    print(f"Wrote {output}. Use it with --models {output}" if made else f"{output} is up to date.")
+
+
+def _require_torch() -> None:
+    from molsleuth.errors import InputError
+
+    if not all(map(find_spec, ("torch", "lightning", "onnx", "onnxscript"))):
+        raise InputError('training needs PyTorch; in the project folder run pip install ".[train]"')
 
 
 def evaluate(

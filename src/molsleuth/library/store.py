@@ -97,7 +97,7 @@ def _samples(texts: Sequence[str]) -> list[Evidence]:
     return list(map(Evidence.from_query, samples))
 
 
-def write_library(rows: Iterable[dict[str, Any]], path: Path) -> int:
+def write_library(rows: Iterable[dict[str, Any]], path: Path, about_file: str = "") -> int:
     """Store and count rows of SCHEMA, sorted by exact mass, formula and SMILES. Any older file is
     replaced only when the new one is whole."""
     shards, measured, size = [], [], 0
@@ -122,7 +122,7 @@ def write_library(rows: Iterable[dict[str, Any]], path: Path) -> int:
             spectra = [row["spectra"] for row in shard]
             measured.append(_digest(json.dumps(spectra)) if any(spectra) else "")
         about = {"format": FORMAT, "shards": shards, "measured": measured}
-        writer.add_key_value_metadata({"molsleuth": json.dumps(about)})
+        writer.add_key_value_metadata({"molsleuth": json.dumps(about), "about": about_file})
     return size
 
 

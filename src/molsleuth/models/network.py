@@ -73,10 +73,14 @@ class Network:
         return self._loaded[0].run(None, inputs)
 
 
+def holds_models(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _MODEL_FILES)
+
+
 def models_folder(folder: str | Path | None) -> Path:
     """`folder`, else the one that MOLSLEUTH_MODELS names, else that of the bundled models."""
     path = Path(folder or os.environ.get("MOLSLEUTH_MODELS") or BUNDLED).resolve()
-    if not any(any(path.glob(pattern)) for pattern in _MODEL_FILES):
+    if not holds_models(path):
         raise InputError(f"{path} holds no .onnx model; name the folder that training wrote")
     return path
 

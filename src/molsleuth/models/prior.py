@@ -1,7 +1,7 @@
 """How much a structure looks like a real molecule, compared with its isomers.
 
 Each atom's surroundings within 0, 1 and 2 bonds have a weight, learned by telling real molecules
-from their random isomers. `scripts/fit_prior.py` fits them.
+from their random isomers. `training/stages/prior.py` fits them.
 """
 
 from functools import cache

@@ -1,9 +1,10 @@
 """What a training run is told: one TOML file."""
 
 import tomllib
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
     BeforeValidator,
@@ -29,6 +30,7 @@ KINDS = {
     "groups": "groups",
 }
 """Each model's subpackage. Its `recipe` module has a `Recipe`, and its `task` module `prepare`."""
+R = TypeVar("R", bound=Frozen)
 Share = Annotated[float, Field(ge=0, le=1)]
 Dropout = Annotated[float, Field(ge=0, lt=1)]
 Paths = Annotated[list[Path], BeforeValidator(lambda v: [v] if isinstance(v, str | Path) else v)]
@@ -79,11 +81,20 @@ class BaseRecipe(Frozen):
 
 
 def load_recipe(path: Path) -> BaseRecipe:
-    try:
-        fields = tomllib.loads(text_of(path))
+    """The recipe of a network."""
+
+    def kind_of(fields: dict[str, Any]) -> type[BaseRecipe]:
         if not (package := KINDS.get(str(fields.get("model")))):
             raise InputError(f"{path.name}: set model to one of {', '.join(KINDS)}")
-        return import_module(f"molsleuth.training.{package}.recipe").Recipe.model_validate(fields)
+        return import_module(f"molsleuth.training.{package}.recipe").Recipe
+
+    return read_recipe(path, kind_of)
+
+
+def read_recipe(path: Path, kind_of: Callable[[dict[str, Any]], type[R]]) -> R:
+    try:
+        fields = tomllib.loads(text_of(path))
+        return kind_of(fields).model_validate(fields)
     except tomllib.TOMLDecodeError as error:
         cure = "text and paths go in quotes, with / between folders"
         raise InputError(f"{path.name} is not a TOML recipe: {error}; {cure}") from None

@@ -1,5 +1,6 @@
 """What SPECTRE learns from: measured peak lists, and structures whose lists are predicted."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ from molsleuth.chem.formula import PERIODIC_TABLE
 from molsleuth.chem.graph import ELEMENT, HYDROGENS, Graphs, join, starts_of
 from molsleuth.errors import InputError
 from molsleuth.evaluation.spectre import Listed
-from molsleuth.models.network import BUNDLED
 from molsleuth.models.predictors import load_predictors
 from molsleuth.models.sites import Sites
 from molsleuth.training.spectre.lists import SHOWN_IN, measured_signals, predicted_signals
@@ -53,16 +53,16 @@ def measured_example(one: Listed) -> Examples:
     return Examples(np.array([one.skeleton]), one.graph, signals, np.array([0, len(signals)]))
 
 
-def load_predicted(path: Path, splits: Splits) -> Examples:
+def load_predicted(path: Path, splits: Splits, predictor: Path) -> Examples:
     skeletons, graphs = allowed_structures(path, splits)
-    name = f"sites {load_predictors(BUNDLED).shifts.digest}"
-    rows, lengths = predicted_for(graphs, _predict, name)
+    name = f"sites {load_predictors(predictor).shifts.digest}"
+    rows, lengths = predicted_for(graphs, partial(_predict, predictor), name)
     starts = starts_of(lengths)
     return Examples(skeletons, graphs, predicted_signals(Sites(rows, starts)), starts)
 
 
-def _predict(graphs: Graphs) -> list[np.ndarray]:
-    rows, starts = load_predictors(BUNDLED).sites(graphs)
+def _predict(predictor: Path, graphs: Graphs) -> list[np.ndarray]:
+    rows, starts = load_predictors(predictor).sites(graphs)
     return [rows, np.diff(starts)]
 
 

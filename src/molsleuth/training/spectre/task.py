@@ -43,7 +43,10 @@ def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
     splits = Splits(recipe, folder)
     classes = read_classes(recipe.natural_products and folder / recipe.natural_products)
     measured, valid = splits.read(recipe.data, listed_of)
-    predicted = [load_predicted(folder / path, splits) for path in recipe.predicted]
+    predicted = [
+        load_predicted(folder / path, splits, recipe.predictor_folder(folder))
+        for path in recipe.predicted
+    ]
     training = list(map(measured_example, measured)) if recipe.measured_repeats else []
     splits.announce(len(training) + sum(len(p.skeletons) for p in predicted), len(valid), say)
     examples, start = joined(training + predicted), starting_networks(recipe, folder)
