@@ -80,6 +80,8 @@ class ProtonPeak(_Line):
     shift: ProtonPpm
     n: Annotated[float, Field(gt=0, le=1000)] | None = None
     """The integral, in protons."""
+    n_error: Annotated[float, Field(ge=0, le=1000)] | None = None
+    """The standard uncertainty of a measured `n`, whose scale is a guess; None for a count."""
     width: Annotated[float, Field(ge=0, le=20)] = 0.0
     """The whole width in ppm of a range such as 1.45-1.30."""
     multiplicity: str | None = None

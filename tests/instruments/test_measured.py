@@ -43,7 +43,7 @@ def test_a_full_set_of_experiments(name, cross_peaks, types):
 
 def test_proton_counts_add_up_to_the_formula():
     peaks = read(SAMPLES / "nmr_bruker/caryophyllene_oxide/10").evidence.h1
-    assert sum(peak.n for peak in peaks) == 24
+    assert sum(peak.n for peak in peaks) == pytest.approx(24, abs=0.5)
 
 
 def test_carbons_split_by_fluorine():

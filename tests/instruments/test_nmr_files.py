@@ -11,7 +11,9 @@ from molsleuth.readers.instruments import folders, read, recognises
 from . import synthetic as made
 from .synthetic import CROTONATE
 
-SIGNALS = [(pytest.approx(shift, abs=0.004), n) for shift, n, _ in CROTONATE]
+SIGNALS = [
+    (pytest.approx(shift, abs=0.004), pytest.approx(n, rel=0.04)) for shift, n, _ in CROTONATE
+]
 CROSS_PEAKS = sorted((h, pytest.approx(c, abs=0.1)) for c, h, _ in made.CROSS_PEAKS)
 
 

@@ -19,8 +19,25 @@ def evidence(*spectra):
     return nmr_contents({str(i): lambda s=s: s for i, s in enumerate(spectra)}, None).evidence
 
 
-def protons(values):
-    return evidence(Trace(H_PPM, values, "1H", MHZ["1H"], Experiment("zg30", "CDCl3"))).h1
+def protons(values, solvent="CDCl3"):
+    return evidence(Trace(H_PPM, values, "1H", MHZ["1H"], Experiment("zg30", solvent))).h1
+
+
+def labels(signals, solvent="CDCl3", extra=0.0):
+    """What each signal that is not ethyl crotonate's is taken for. Its own must be intact."""
+    peaks = protons(made.proton_trace(CROTONATE + signals) + extra, solvent)
+    own = {shift: pytest.approx(n, rel=0.06) for shift, n, _ in CROTONATE}
+    assert {round(p.shift, 2): p.n for p in peaks if round(p.shift, 2) in own} == own
+    return {round(p.shift, 2): p.foreign for p in peaks if round(p.shift, 2) not in own}
+
+
+def quintet(shift, protons, hz=1.9):
+    """A CHD2 group: two deuterons split it 1:2:3:2:1."""
+    return [(shift + k * hz / MHZ["1H"], protons * (3 - abs(k)) / 9, []) for k in range(-2, 3)]
+
+
+def broad(shift, protons, hz):
+    return made.lorentzians(H_PPM, [(shift, protons * 1.5 / hz)], hz / MHZ["1H"])
 
 
 def carbon(values, program="zgpg30"):
@@ -42,28 +59,104 @@ def test_separate_lines_are_each_found_once(heights):
 def test_multiplets_are_grouped_counted_and_named():
     peaks = protons(made.proton_trace() + 0.02 * np.sin(H_PPM / 4))
     assert [(p.shift, p.n) for p in peaks] == [
-        (pytest.approx(shift, abs=0.003), n) for shift, n, _ in CROTONATE
+        (pytest.approx(shift, abs=0.003), pytest.approx(n, rel=0.03)) for shift, n, _ in CROTONATE
     ]
-    assert [p.multiplicity for p in peaks] == ["m", "d", "q", "d", "t"]
-    assert [p.couplings_hz[0] for p in peaks[1:]] == pytest.approx([15.5, 7.1, 6.9, 7.1], abs=0.2)
+    assert [p.multiplicity for p in peaks] == ["dq", "d", "q", "d", "t"]
+    assert [p.couplings_hz[0] for p in peaks] == pytest.approx([15.5, 15.5, 7.1, 6.9, 7.1], abs=0.2)
+    assert all(0.03 * p.n < p.n_error < 0.15 * p.n for p in peaks)
 
 
-def test_solvent_water_and_impurities_do_not_set_the_scale():
-    others = [(7.26, 4.4, []), (1.56, 2.5, []), (2.17, 0.12, []), (3.49, 0.1, [])]
-    peaks = protons(made.proton_trace(CROTONATE + others))
-    counts = {round(p.shift, 2): p.n for p in peaks}
-    assert counts == {shift: n for shift, n, _ in CROTONATE} | {7.26: None, 1.56: None}
+@pytest.mark.parametrize(
+    ("name", "couplings"),
+    [
+        ("dd", [(10.5, 1), (4.4, 1)]),
+        ("dt", [(15.6, 1), (6.5, 2)]),
+        ("td", [(10.2, 2), (4.3, 1)]),
+        ("ddd", [(12.8, 1), (8.2, 1), (2.9, 1)]),
+        ("ddd", [(11.0, 1), (7.0, 1), (4.0, 1)]),
+        ("tt", [(11.0, 2), (4.0, 2)]),
+        ("sept", [(6.9, 6)]),
+        ("ddt", [(17.0, 1), (10.2, 1), (6.7, 2)]),
+    ],
+)
+def test_first_order_patterns(name, couplings):
+    peak = protons(made.proton_trace([(5.0, 1, couplings), (3.0, 3, [])]))[0]
+    assert peak.multiplicity == name
+    assert peak.couplings_hz == pytest.approx([hz for hz, _ in couplings], abs=0.3)
+
+
+def test_overlapping_signals_are_not_named():
+    signals = [(5.0, 1, [(7.0, 2)]), (5.012, 1, [(11.0, 1), (3.0, 1)]), (3.0, 3, [])]
+    assert protons(made.proton_trace(signals))[0].multiplicity == "m"
+
+
+def test_integrals_are_not_rounded():
+    peaks = protons(made.proton_trace([(8.0, 0.85, [(8, 1)]), (5, 1, [(8, 1)]), (3, 3, [])]))
+    assert peaks[0].n / peaks[1].n == pytest.approx(0.85, abs=0.02)
+
+
+def test_solvent_water_and_impurities_are_labelled_and_do_not_set_the_scale():
+    others = [(7.26, 4.4, []), (1.56, 2.5, []), (2.17, 1.5, []), (3.0, 0.2, []), (0.07, 1.4, [])]
+    assert labels(others) == {
+        7.26: "solvent",
+        3.0: "impurity",
+        2.17: "impurity",
+        1.56: "water",
+        0.07: "grease",
+    }
+
+
+def test_a_whole_number_of_protons_does_not_save_dmso_or_its_water():
+    assert labels(quintet(2.5, 4), "DMSO", broad(3.33, 2, 9)) == {2.5: "solvent", 3.33: "water"}
+
+
+def test_grease_is_sought_where_it_lies_in_this_solvent():
+    found = labels([*quintet(2.05, 1, 2.2), (0.13, 2, [])], "acetone")
+    assert found == {2.05: "solvent", 0.13: "grease"}
+
+
+@pytest.mark.parametrize(
+    "signal",
+    [(2.17, 3, []), (1.56, 6, []), (0.07, 9, []), (3.49, 3, []), (2.17, 1.5, [(7.0, 1)])],
+    ids=["acetyl", "gem-dimethyl", "trimethylsilyl", "methoxy", "no singlet"],
+)
+def test_the_compound_may_have_a_signal_where_an_impurity_would(signal):
+    assert labels([(7.26, 0.3, []), signal]) == {7.26: "solvent", signal[0]: None}
+
+
+def test_residual_ethyl_acetate_is_known_by_all_its_signals_but_may_be_the_sample():
+    def ethyl_acetate(moles):
+        return [(4.12, 2 * moles, [(7.1, 3)]), (2.05, 3 * moles, []), (1.26, 3 * moles, [(7.1, 2)])]
+
+    anisole = [(7.9, 2, [(8.5, 1)]), (6.9, 2, [(8.5, 1)]), (3.85, 3, [])]
+    peaks = protons(made.proton_trace(anisole + ethyl_acetate(0.8)))
+    assert [round(p.shift, 2) for p in peaks if p.foreign] == [4.12, 2.05, 1.26]
+    peaks = protons(made.proton_trace([(7.26, 0.1, []), *ethyl_acetate(1)]))
+    assert [round(p.n) for p in peaks if not p.foreign] == [2, 3, 3]
+
+
+def test_a_wrongly_named_solvent_is_corrected_from_the_spectrum():
+    values = made.proton_trace(CROTONATE + quintet(2.5, 1)) + broad(3.33, 2, 9)
+    found = clean(evidence(Trace(H_PPM, values, "1H", MHZ["1H"], Experiment("zg30", "CDCl3"))))
+    assert (found.solvent, len(found.h1)) == ("DMSO-d6", len(CROTONATE))
+
+
+def test_what_was_left_out_can_be_restored():
+    values = made.proton_trace([*CROTONATE, (3.0, 0.2, [])])
+    found = evidence(Trace(H_PPM, values, "1H", MHZ["1H"], Experiment("zg30", "CDCl3")))
+    assert "1H 3.00" in " ".join(clean(found).notes)
+    assert len(clean(found, ["impurities"]).h1) == len(clean(found).h1) + 1
 
 
 def test_two_close_methyls_are_not_a_doublet():
     peaks = protons(made.proton_trace([(5.0, 1, []), (1.03, 3, []), (1.0, 3, [])]))
-    assert [(p.n, p.multiplicity) for p in peaks] == [(1, "s"), (3, "s"), (3, "s")]
+    assert [(round(p.n), p.multiplicity) for p in peaks] == [(1, "s"), (3, "s"), (3, "s")]
 
 
-def test_a_spectrum_out_of_phase_keeps_its_shifts_but_not_its_counts():
+def test_a_spectrum_out_of_phase_is_phased():
     peaks = protons((fid.with_imaginary_part(made.proton_trace()) * np.exp(1.2j)).real)
     assert [p.shift for p in peaks] == pytest.approx([s[0] for s in CROTONATE], abs=0.005)
-    assert {p.n for p in peaks} == {None}
+    assert [p.n for p in peaks] == pytest.approx([s[1] for s in CROTONATE], rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +164,8 @@ def test_a_spectrum_out_of_phase_keeps_its_shifts_but_not_its_counts():
     [([9, 1, 2.1, 0.05], 1), ([30, 20, 30], 10), ([3, 24, 2, 2, 0.1, 0.04], 1)],
 )
 def test_area_of_one_proton(areas, unit):
-    assert area_of_one_proton(np.array(areas, float)) == pytest.approx(unit, rel=0.05)
+    found = area_of_one_proton(np.array(areas, float), np.zeros(len(areas)))
+    assert found == pytest.approx(unit, rel=0.05)
 
 
 def own_carbons(found):

@@ -18,7 +18,7 @@ def remove_water(evidence: Evidence) -> Evidence:
             if peak.height is not None
             and abs(peak.shift - ppm) < 0.12
             and peak.multiplicity in (None, "s", "br s")
-            and peak.n is None
+            and (peak.n is None or (evidence.hsqc and (peak.n_error or 0) > 0.45 * peak.n))
             and (is_integrated or evidence.hsqc)
             and not is_on_carbon(evidence, peak)
         ]
@@ -48,9 +48,9 @@ def remove_grease(evidence: Evidence) -> Evidence:
 
 
 def remove_labelled(evidence: Evidence) -> Evidence:
-    """Mnova and NMRium mark peaks as impurities or artefacts."""
+    """Peak picking, here or in other programs, marks peaks as impurities or artefacts."""
     doomed = labelled(evidence, "impurity", "artefact")
-    return without(evidence, doomed, "labelled impurity or artefact")
+    return without(evidence, doomed, "impurity or artefact")
 
 
 def _silyl(evidence: Evidence, c13_ppm: float, h1_ppm: float) -> list[AnyPeak]:
@@ -61,7 +61,7 @@ def _silyl(evidence: Evidence, c13_ppm: float, h1_ppm: float) -> list[AnyPeak]:
     if not (protons or carbons or crosses):
         return []
     silicon = atoms_of(evidence, "Si")
-    if silicon or any(peak.n for peak in protons):
+    if silicon or any(peak.n and not peak.foreign for peak in protons):
         return []
     doomed: list[AnyPeak] = [
         peak

@@ -29,6 +29,9 @@ def _proton_offset(evidence: Evidence, solvent: Solvent) -> float:
     if len(solvent.h1_ppm) != 1 or solvent.name == "D2O":  # Water moves with the temperature.
         return 0.0
     ppm = solvent.h1_ppm[0]
+    # A concentrated sample moves the solvent's signal, but TMS is at zero by definition.
+    if any(peak.foreign == "tms" and abs(peak.shift) < 0.012 for peak in evidence.h1):
+        return 0.0
     near = [peak for peak in evidence.h1 if abs(peak.shift - ppm) < 0.3]
     if named := [peak for peak in near if peak.foreign == "solvent"]:
         return max(named, key=lambda peak: peak.height or 0).shift - ppm

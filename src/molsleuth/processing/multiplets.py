@@ -1,19 +1,20 @@
 """The lines of a 1H spectrum, grouped into multiplets and measured."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from molsleuth.processing import picking
+from molsleuth.processing.couplings import MAX_COUPLING_HZ, first_order
 from molsleuth.processing.picking import Line
 from molsleuth.processing.spectra import Floats, UnusableExperiment
 
-# Trans alkenes and geminal protons couple by up to about 18 Hz, and most others by under 9.
-MAX_COUPLING_HZ = 19.0
+# Most couplings, other than those of trans alkenes and geminal protons, are under this.
 USUAL_COUPLING_HZ = 9.3
+BROAD_HZ = 6.0
 _MAX_LINES = 5000
-_PATTERNS = {"d": (1, 1), "t": (1, 2, 1), "q": (1, 3, 3, 1), "quint": (1, 4, 6, 4, 1)}
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,22 @@ class Profile:
     def valley(self, left: Line, right: Line) -> int:
         return left.index + int(self.intensity[left.index : right.index + 1].argmin())
 
+    def half_width(self, line: Line, direction: int, level: float = 0.5) -> float:
+        """How many points lie between a line's top and this share of its height, on one side."""
+        ahead = self.intensity[line.index :: direction][: round(300 / self.hz_per_point) + 2]
+        under = np.flatnonzero(ahead < level * line.height)
+        if len(under) == 0 or under[0] == 0:
+            return float(len(ahead))
+        above, below = ahead[under[0] - 1 : under[0] + 1]
+        return float(under[0] - (level * line.height - below) / (above - below))
 
-@dataclass(frozen=True)
+    def width_hz(self, line: Line) -> float:
+        """The full width at half height, or as much of it as the line's freer side shows."""
+        left, right = sorted(self.half_width(line, direction) for direction in (-1, 1))
+        return (left + min(right, left + 1)) * self.hz_per_point
+
+
+@dataclass(frozen=True, eq=False)
 class Multiplet:
     """Lines, and the points from `start` to `stop` over which they are integrated."""
 
@@ -42,7 +57,7 @@ class Multiplet:
     start: int
     stop: int
 
-    @property
+    @cached_property
     def area(self) -> float:
         return float(self.profile.intensity[self.start : self.stop].sum())
 
@@ -52,13 +67,35 @@ class Multiplet:
         floor = self.profile.intensity[[self.start, self.stop - 1]].clip(0).mean()
         return self.area - float(floor) * (self.stop - self.start)
 
-    @property
-    def height(self) -> float:
-        return max(line.height for line in self.lines)
+    @cached_property
+    def top(self) -> Line:
+        return max(self.lines, key=lambda line: line.height)
 
     @property
+    def height(self) -> float:
+        return self.top.height
+
+    @cached_property
+    def top_width_hz(self) -> float:
+        return self.profile.width_hz(self.top)
+
+    @cached_property
     def main_lines(self) -> list[Line]:
         return [line for line in self.lines if line.height > 0.06 * self.height]
+
+    @cached_property
+    def is_one_line(self) -> bool:
+        """Whether it is a singlet, but for ripples, poor shims or noise on a broad top."""
+        reach_ppm = min(max(1.5, self.top_width_hz), 3) / self.profile.mhz
+        apart = (line for line in self.lines if abs(line.ppm - self.top.ppm) > reach_ppm)
+        return all(line.height < 0.2 * self.height for line in apart)
+
+    @property
+    def centre_ppm(self) -> float:
+        return self.top.ppm if self.pattern[0].endswith("s") else sum(self.ends_ppm) / 2
+
+    def covers(self, ppm: float, margin_ppm: float) -> bool:
+        return self.lines[0].ppm - margin_ppm < ppm < self.lines[-1].ppm + margin_ppm
 
     @property
     def ends_ppm(self) -> tuple[float, float]:
@@ -77,28 +114,48 @@ class Multiplet:
             Multiplet(self.profile, self.lines[before:], cut, self.stop),
         )
 
+    @cached_property
     def pattern(self) -> tuple[str, tuple[float, ...]]:
         """The multiplicity and couplings, where the lines leave no doubt; otherwise "m"."""
-        lines = self.main_lines
-        if len(lines) == 1:
-            return ("br s" if self.line_width_hz > 6 else "s"), ()
-        if self.line_width_hz > 6:
-            return "m", ()
-        gaps = np.diff([line.ppm for line in lines]) * self.profile.mhz
-        heights = np.array([line.height for line in lines])
+        if self.is_one_line and self.top_width_hz > BROAD_HZ:
+            return ("br s" if self._is_lorentzian() else "m"), ()
+        return self._named(self.lines) or self._named(self._resolved_lines()) or ("m", ())
 
-        def fits(ratios: tuple[int, ...]) -> bool:
-            # Strong coupling tilts a multiplet, so one side may be well under the other.
-            scaled = heights / ratios if len(ratios) == len(heights) else np.array([0, 1])
-            return bool(scaled.min() > 0.55 * scaled.max())
+    def _named(self, every: list[Line]) -> tuple[str, tuple[float, ...]] | None:
+        profile, heights = self.profile, np.array([line.height for line in every])
+        width_hz = min(self.line_width_hz, self.top_width_hz)
+        # A septet's outer lines are a twentieth of the middle one; impurities may be taller.
+        for fraction in (0.03, 0.06, 0.15) if every else ():
+            is_kept = heights > fraction * heights.max()
+            if heights[is_kept].sum() < 0.88 * heights.sum():
+                break
+            if is_kept.sum() == 1:
+                return ("s", ()) if every is self.lines else None
+            ppm = np.array([line.ppm for line in every])[is_kept]
+            centre = (ppm[0] + ppm[-1]) / 2
+            lines_hz = (ppm - centre) * profile.mhz
+            hz = (profile.ppm[self.start : self.stop] - centre) * profile.mhz
+            inside = np.abs(hz) < lines_hz[-1] + 2 * width_hz
+            intensity = profile.intensity[self.start : self.stop][inside]
+            if profile.hz_per_point < 1.5 * width_hz < 2 * BROAD_HZ and (
+                named := first_order(lines_hz, heights[is_kept], hz[inside], intensity, width_hz)
+            ):
+                return named
+        return None
 
-        for name, ratios in _PATTERNS.items():
-            if fits(ratios) and np.ptp(gaps) < 0.8:
-                return name, (round(float(gaps.mean()), 1),)
-        if fits((1, 1, 1, 1)) and abs(gaps[0] - gaps[2]) < 0.5 and gaps[:2].sum() < MAX_COUPLING_HZ:
-            small = (gaps[0] + gaps[2]) / 2
-            return "dd", (round(float(small + gaps[1]), 1), round(float(small), 1))
-        return "m", ()
+    def _resolved_lines(self) -> list[Line]:
+        """The lines after resolution enhancement, which turns shoulders into maxima."""
+        ppm, intensity = (
+            x[self.start : self.stop] for x in (self.profile.ppm, self.profile.intensity)
+        )
+        blurred = picking.smoothed(intensity, self.line_width_hz / self.profile.hz_per_point)
+        noise = self.profile.noise
+        return picking.pick_lines(ppm, intensity - 0.85 * blurred, noise, 4 * noise, 0.05)
+
+    def _is_lorentzian(self) -> bool:
+        """At a fifth of its height a line is twice as wide as at half; a blurred multiplet less."""
+        half_width = self.profile.half_width
+        return all(half_width(self.top, d, 0.2) > 1.72 * half_width(self.top, d) for d in (-1, 1))
 
 
 def find_multiplets(profile: Profile) -> list[Multiplet]:
@@ -130,13 +187,14 @@ def _lines(profile: Profile) -> list[Line]:
         ppm, intensity, noise, 1.2 * picking.MIN_SIGNAL_TO_NOISE * noise, 0.05
     )
     # Ripples, sidebands and the 0.55% satellites of 13C all ride beside a taller line.
-    near, far = (picking.tallest_within(intensity, hz / profile.hz_per_point) for hz in (20, 115))
-    return [
-        line
-        for line in lines
-        if line.height > max(0.015 * near[line.index], 0.007 * far[line.index])
-        and -5 < line.ppm < 20
-    ]
+    floor = np.max(
+        [
+            share * picking.tallest_within(intensity, hz / profile.hz_per_point)
+            for hz, share in ((20, 0.015), (115, 0.007), (300, 0.0003))
+        ],
+        axis=0,
+    )
+    return [line for line in lines if line.height > floor[line.index] and -5 < line.ppm < 20]
 
 
 def _belong_together(profile: Profile, left: Line, right: Line) -> bool:
@@ -152,7 +210,5 @@ def _belong_together(profile: Profile, left: Line, right: Line) -> bool:
 
 def _tail(profile: Profile, line: Line, direction: int) -> int:
     """How many points past an outer line to integrate: enough for 96% of a Lorentzian's side."""
-    ahead = profile.intensity[line.index :: direction][: round(300 / profile.hz_per_point) + 2]
-    under_half = np.flatnonzero(ahead < line.height / 2)
-    half_width = under_half[0] if len(under_half) else len(ahead)
+    half_width = np.ceil(profile.half_width(line, direction))
     return int(min(16 * half_width, max(4 * half_width, 40 / profile.hz_per_point)))

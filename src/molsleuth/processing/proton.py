@@ -1,12 +1,15 @@
-"""The signals of a 1H spectrum: shifts, proton counts and multiplicities."""
+"""The signals of a 1H spectrum: shifts, integrals and multiplicities."""
 
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from molsleuth.chem.solvents import find_solvent
-from molsleuth.evidence import Foreign
+from molsleuth.chem.solvents import Solvent, find_solvent
 from molsleuth.processing import fid, integrals, picking
+from molsleuth.processing.couplings import MAX_COUPLING_HZ
+from molsleuth.processing.foreign import Medium, Residue, Suspect, find_medium, find_suspects
 from molsleuth.processing.multiplets import (
     USUAL_COUPLING_HZ,
     Multiplet,
@@ -15,50 +18,101 @@ from molsleuth.processing.multiplets import (
 )
 from molsleuth.processing.spectra import Floats, Trace
 
-# Without a named solvent, these residual and water signals are the likeliest.
-_COMMON_RESIDUES_PPM, _COMMON_WATER_PPM = (7.26, 2.50), (1.56, 3.33)
+# A signal under a tenth of a proton is not worth a chemist's second look.
+_LEAST_LISTED_PROTONS = 0.1
+# A broad line larger than this is water, wherever an acid or a base has moved it.
+_MOST_BROAD_PROTONS = 20
+_SILYL_PPM = 0.35
 
 
-def proton_peaks(trace: Trace, notes: list[str]) -> list[dict[str, Any]]:
+@dataclass(frozen=True)
+class ProtonSpectrum:
+    trace: Trace
+    """As it was integrated: phased, and with its baseline at zero."""
+    peaks: list[dict[str, Any]]
     """Fields of a `ProtonPeak` for each signal, from high shift to low."""
-    profile, is_rephased = _profile(trace)
-    if is_rephased:
-        notes.append("The 1H spectrum was out of phase, and has been phased.")
-    multiplets = [found for found in find_multiplets(profile) if found.area > 0]
-    suspects = _suspects(multiplets, trace)
-    own = [found for found in multiplets if found.start not in suspects]
-    own = own or [found for found in multiplets if suspects[found.start] not in ("tms", "grease")]
+    solvent: Solvent | None
+    notes: list[str]
+
+
+def pick_protons(trace: Trace) -> ProtonSpectrum:
+    """What is not the compound's is labelled and not dropped, so that it can be restored."""
+    whole, is_rephased = _profile(trace)
+    notes = ["The 1H spectrum was out of phase, and has been phased."] if is_rephased else []
+    multiplets = _signals(whole)
+    medium = find_medium(multiplets, find_solvent(trace.experiment.solvent))
+    buried = [residue for residue in medium.residues if not residue.is_alone]
+    if buried:
+        multiplets = _signals(_skimmed(whole, buried))
+    suspects = find_suspects(multiplets, medium)
+    own = _own_signals(multiplets, suspects)
     if not own:
-        return []
-    sharp = np.array([found.area for found in own if _can_set_scale(found, trace)])
-    can_integrate = not is_rephased and _negative_share(profile) < 0.1
-    unit = integrals.area_of_one_proton(sharp) if can_integrate else None
-    if unit:
-        smallest = integrals.IMPURITY_PROTONS * unit
-        multiplets = [
-            part
-            for found in multiplets
-            for part in ([found] if found.start in suspects else _split(found, unit))
-        ]
-        notes.append("Proton counts are the simplest whole numbers that fit the integrals.")
+        return ProtonSpectrum(trace, [], medium.solvent, notes)
+    unseen_ppm = _unseen_ppm(medium, suspects)
+    unit = _unit(own, unseen_ppm)
+    # A 90 degree pulse leaves the slowest protons well short of their share.
+    relative_error = integrals.RELATIVE_ERROR * (2 if trace.experiment.pulse_program == "zg" else 1)
+    relative_error += _negative_share(whole) + 0.05 * is_rephased
+
+    def measured(found: Multiplet) -> dict[str, Any]:
+        skimmed = float(whole.intensity[found.start : found.stop].sum()) - found.area
+        hidden = sum(_area_near(found, ppm) for ppm in unseen_ppm)
+        return _fields(found, unit, relative_error, skimmed + min(hidden, unit))
+
+    suspected = [found for suspect in suspects for found in suspect.signals]
+    peaks = []
+    for found in (part for m in multiplets if m not in suspected for part in _split(m, unit)):
+        protons, clear = found.area / unit, found.area_above_neighbours / unit
+        if protons > _MOST_BROAD_PROTONS and found.pattern[0] == "br s" and found.centre_ppm > 2:
+            peaks.append(measured(found) | {"foreign": "water"})
+        elif protons >= integrals.IMPURITY_PROTONS and (protons > 0.8 or clear > 0.2):
+            peaks.append(measured(found))
+        elif clear > _LEAST_LISTED_PROTONS:
+            peaks.append(measured(found) | {"foreign": "impurity"})
+    for suspect in suspects:
+        peaks += _judged(suspect, [measured(found) for found in suspect.signals], own, notes)
+    peaks += [
+        {"shift": round(residue.top.ppm, 3), "height": residue.top.height, "foreign": "solvent"}
+        for residue in buried
+    ]
+    if sum("foreign" not in peak for peak in peaks) == 1:
+        # One integral is no ratio.
+        peaks = [peak | {"n": None, "n_error": None} for peak in peaks]
     else:
-        areas = sharp if len(sharp) else np.array([found.area for found in own])
-        smallest = 0.04 * picking.typical_height(areas)
-        notes.append("The 1H integrals give no reliable proton counts.")
-    peaks, dropped = [], 0
-    for found in reversed(multiplets):
-        suspect = suspects.get(found.start)
-        is_on_a_tail = found.area < 2.2 * smallest and found.area_above_neighbours < 0.6 * smallest
-        if found.area >= smallest and not is_on_a_tail:
-            peaks.append(_fields(found, unit, suspect))
-        elif suspect == "solvent" or (suspect == "tms" and abs(found.ends_ppm[0]) < 0.02):
-            # However small, this is the line that clean-up corrects the reference from.
-            peaks.append(_fields(found, None, suspect) | {"foreign": suspect})
-        else:
-            dropped += found.area > 0.25 * smallest
-    if dropped:
-        notes.append(f"Small 1H signals left out as impurities: {dropped}.")
-    return peaks
+        notes.append("The 1H integrals are ratios, scaled to the simplest numbers of protons.")
+    levelled = replace(trace, ppm=whole.ppm, intensity=whole.intensity)
+    return ProtonSpectrum(levelled, sorted(peaks, key=lambda p: -p["shift"]), medium.solvent, notes)
+
+
+def _own_signals(multiplets: list[Multiplet], suspects: list[Suspect]) -> list[Multiplet]:
+    """The signals that are taken for the compound's before any integral is known."""
+    suspected = [found for suspect in suspects for found in suspect.signals]
+    own = [found for found in multiplets if found not in suspected]
+    least = 0.05 * max((found.area for found in own), default=0)
+    if sum(found.area > least for found in own) > 1:
+        return own
+    # One signal sets no scale, so it cannot show that another is no whole number of protons.
+    return own + [
+        found
+        for suspect in suspects
+        if not suspect.is_sure and suspect.kind not in ("solvent", "tms")
+        for found in suspect.signals
+        if found.area > least and (found.centre_ppm > _SILYL_PPM or not own)
+    ]
+
+
+def _unseen_ppm(medium: Medium, suspects: list[Suspect]) -> list[float]:
+    """Where the solvent and water must be, if they were not found: under another signal."""
+    if medium.solvent is None:
+        return []
+    has_water = any(suspect.kind == "water" for suspect in suspects)
+    residual = () if medium.residues else medium.solvent.h1_ppm
+    water = () if has_water else medium.solvent.water_ppm
+    return [ppm + medium.offset_ppm for ppm in residual + water]
+
+
+def _signals(profile: Profile) -> list[Multiplet]:
+    return [found for found in find_multiplets(profile) if found.area > 0]
 
 
 def _profile(trace: Trace) -> tuple[Profile, bool]:
@@ -85,42 +139,83 @@ def _negative_share(profile: Profile) -> float:
     return float(-signal[signal < 0].sum() / (np.abs(signal).sum() or 1))
 
 
-def _can_set_scale(found: Multiplet, trace: Trace) -> bool:
-    """Not a broad OH or NH, nor a signal that lies on another's tail or hides the solvent's."""
-    solvent = find_solvent(trace.experiment.solvent)
-    hides_solvent = len(found.lines) > 1 and any(
-        abs(line.ppm - ppm) < 0.03 and line.height == found.height
-        for line in found.lines
-        for ppm in (solvent.h1_ppm if solvent else ())
+def _skimmed(profile: Profile, residues: list[Residue]) -> Profile:
+    """The spectrum less the solvent's lines, which are cut off between the valleys beside them."""
+    intensity = profile.intensity.copy()
+    for residue in residues:
+        found = residue.within
+        first, last = (found.lines.index(residue.lines[end]) for end in (0, -1))
+        start = found.split(first)[1].start if first else found.start
+        stop = found.split(last + 1)[0].stop if found.lines[last + 1 :] else found.stop - 1
+        chord = np.linspace(intensity[start], intensity[stop], stop - start + 1)
+        intensity[start : stop + 1] = np.minimum(intensity[start : stop + 1], chord)
+    return replace(profile, intensity=intensity)
+
+
+def _area_near(found: Multiplet, ppm: float) -> float:
+    """The area of the tallest line that could be the solvent's."""
+    heights = [line.height for line in found.lines if abs(line.ppm - ppm - 0.01) < 0.025]
+    return found.area * max(heights, default=0) / sum(line.height for line in found.lines)
+
+
+def _unit(signals: list[Multiplet], unseen_ppm: list[float]) -> float:
+    """A broad OH or NH does not set the scale, nor a signal on a tail or over the solvent."""
+    signals = sorted(signals, key=lambda found: -found.area)
+    if signals[3:] and signals[0].pattern[0] == "br s" and signals[0].area > 3 * signals[1].area:
+        signals = signals[1:]
+    sharp = [m for m in signals if m.line_width_hz < 8 and m.area_above_neighbours > 0.5 * m.area]
+    is_most = sum(found.area for found in sharp) > 0.5 * sum(found.area for found in signals)
+    if is_most and sum(found.area > 0.05 * signals[0].area for found in sharp) >= 2:
+        signals = sharp
+    clear = [m for m in signals if not any(m.covers(ppm, 0.03) for ppm in unseen_ppm)]
+    if sum(found.area > 0.05 * signals[0].area for found in clear) >= 3:
+        signals = clear
+    # The cut between two multiplets that nearly touch may run through a third.
+    signals.sort(key=lambda found: found.start)
+    regions = [[signals[0]]]
+    for left, right in pairwise(signals):
+        gap_hz = (right.lines[0].ppm - left.lines[-1].ppm) * left.profile.mhz
+        if gap_hz < MAX_COUPLING_HZ and "m" in (left.pattern[0], right.pattern[0]):
+            regions[-1].append(right)
+        else:
+            regions.append([right])
+    return integrals.area_of_one_proton(
+        np.array([sum(found.area for found in region) for region in regions]),
+        np.array([min(map(_methyl_chance, region)) for region in regions]),
     )
-    is_clear = found.area_above_neighbours > 0.5 * found.area
-    return found.line_width_hz < 8 and is_clear and not hides_solvent
 
 
-def _suspects(multiplets: list[Multiplet], trace: Trace) -> dict[int, Foreign]:
-    """By first point, the likeliest solvent, water and TMS, whose areas must not set the scale."""
-    solvent = find_solvent(trace.experiment.solvent)
-    residues = solvent.h1_ppm if solvent else _COMMON_RESIDUES_PPM
-    water = solvent.water_ppm if solvent else _COMMON_WATER_PPM
-    expected: list[tuple[Foreign, float, float]] = [("tms", 0.0, 0.05), ("grease", 0.08, 0.04)]
-    expected += [("water", ppm, 0.12) for ppm in water]
-    expected += [("solvent", ppm, 0.06) for ppm in residues]
-    suspects: dict[int, Foreign] = {}
-    for kind, ppm, reach in expected:
-        near = [
-            found
-            for found in multiplets
-            if abs(np.mean(found.ends_ppm) - ppm) < reach
-            and np.ptp(found.ends_ppm) * trace.mhz < (3 if kind == "water" else 10)
-            and found.height > 15 * found.profile.noise
-        ]
-        lines = (line for found in multiplets for line in found.lines)
-        tallest = max((line.height for line in lines if abs(line.ppm - ppm) < reach), default=0)
-        # A small molecule tumbles fast, so its lines are the narrowest.
-        if near := [found for found in near if found.height > 0.03 * tallest]:
-            key = (lambda m: -m.area) if kind == "water" else (lambda m: m.line_width_hz)
-            suspects[min(near, key=key).start] = kind
-    return suspects
+def _methyl_chance(found: Multiplet) -> float:
+    multiplicity, couplings_hz = found.pattern
+    if multiplicity == "s":
+        return 0.6 if found.centre_ppm < 4.1 else 0.0
+    is_ethyl_or_isopropyl = multiplicity in ("d", "t") and 5 < couplings_hz[0] < 8
+    return 0.9 if is_ethyl_or_isopropyl and found.centre_ppm < 1.4 else 0.0
+
+
+def _judged(
+    suspect: Suspect, peaks: list[dict[str, Any]], own: list[Multiplet], notes: list[str]
+) -> list[dict[str, Any]]:
+    """A suspect's peaks: labelled as foreign, or kept with a doubtful integral."""
+    counts = [peak["n"] for peak in peaks]
+    is_compound = all(integrals.is_whole(n) and n < 20 for n in counts)
+    if peaks[0]["shift"] < _SILYL_PPM:
+        # Silicon bears two or three methyls.
+        is_compound &= counts[0] > 5 and integrals.is_whole(counts[0] / 3)
+    if suspect.kind == "water" and peaks[0]["multiplicity"] == "s":
+        # A sharp singlet of one or two protons is as likely water as an OH, which may be missing.
+        is_compound &= counts[0] > 2.5
+    if (is_compound and not suspect.is_sure) or suspect.signals[0] in own:
+        share = 0.5 if suspect.kind in ("solvent", "water") else 0.15
+        return [p | {"n_error": max(p["n_error"], round(share * p["n"], 2))} for p in peaks]
+    if max(counts) < _LEAST_LISTED_PROTONS and suspect.kind not in ("solvent", "tms"):
+        return []
+    if suspect.kind == "impurity":
+        shifts = ", ".join(f"{peak['shift']:.2f}" for peak in peaks)
+        notes.append(f"1H {shifts} has the shift and the shape of {suspect.name}.")
+    if suspect.kind in ("solvent", "tms"):
+        peaks = [peak | {"shift": round(suspect.signals[0].top.ppm, 3)} for peak in peaks]
+    return [peak | {"foreign": suspect.kind} for peak in peaks]
 
 
 def _split(found: Multiplet, unit: float) -> list[Multiplet]:
@@ -156,26 +251,27 @@ def _is_between_multiplets(found: Multiplet, before: int, gap_hz: float) -> bool
     return gap_hz > 3 and max(ends) < 0.7
 
 
-def _fields(found: Multiplet, unit: float | None, suspect: Foreign | None) -> dict[str, Any]:
-    low, high = found.ends_ppm
-    multiplicity, couplings_hz = found.pattern()
-    n = integrals.count(found.area / unit) if unit else None
-    # Water, or an acid that exchanges with it, can have any area.
-    if (
-        n
-        and unit
-        and (suspect or "br" in multiplicity)
-        and (n > 6 or abs(found.area / unit - n) > 0.15)
-    ):
-        n = None
-    if n is None and suspect in ("tms", "grease"):
-        # The sharpest line of a spectrum is the first to ring or to split with poor shims.
-        low = high = max(found.lines, key=lambda line: line.height).ppm
-        multiplicity, couplings_hz = "s", ()
+def _fields(found: Multiplet, unit: float, relative_error: float, hidden: float) -> dict[str, Any]:
+    """`hidden` is the area that may or may not be the solvent's."""
+    multiplicity, couplings_hz = found.pattern
+    (low, high), mhz = found.ends_ppm, found.profile.mhz
+    # Broad signals lose their tails to the baseline, and exchange with water.
+    is_broad = multiplicity == "br s"
+    errors = [
+        found.area * relative_error * (4 if is_broad else 1),
+        0.5 * (found.area - found.area_above_neighbours),
+        0.3 * found.profile.noise * (found.stop - found.start),
+        0.5 * hidden,
+        # Half a proton may as well be an impurity.
+        0.5 * found.area * (found.area < 0.65 * unit),
+    ]
     return {
-        "shift": round((low + high) / 2, 3),
-        "n": n,
-        "width": round(high - low, 3) if multiplicity == "m" else 0.0,
+        "shift": round(found.centre_ppm, 3),
+        "n": float(np.clip(round(found.area / unit, 2), 0.01, 1000)),
+        "n_error": float(np.clip(round(np.linalg.norm(errors) / unit, 2), 0.01, 1000)),
+        "width": round(max(high - low, found.top_width_hz / mhz), 3)
+        if multiplicity == "m"
+        else 0.0,
         "multiplicity": multiplicity,
         "couplings_hz": couplings_hz,
         "height": found.height,

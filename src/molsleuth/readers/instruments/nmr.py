@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
+from molsleuth.chem.solvents import find_solvent
 from molsleuth.errors import InputError
 from molsleuth.evidence import MAX_PEAKS, Evidence, TechniqueName
 from molsleuth.processing import carbon_types
 from molsleuth.processing.carbon_types import APT, EDITINGS, PLAIN, CarbonSpectrum
 from molsleuth.processing.cross_peaks import cross_peaks
-from molsleuth.processing.proton import proton_peaks
+from molsleuth.processing.proton import pick_protons
 from molsleuth.processing.spectra import Plane, Trace, UnusableExperiment
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.lists import require_one_bond
@@ -107,9 +109,13 @@ def _proton_contents(trace: Trace) -> Contents:
     if trace.is_line_list:
         lines = zip(trace.ppm.tolist(), trace.intensity.tolist(), strict=True)
         return _contents(trace, h1=[{"shift": ppm, "height": height} for ppm, height in lines])
-    notes: list[str] = []
-    peaks = _some(proton_peaks(trace, notes))
-    return _contents(trace, *notes, h1=peaks)
+    picked = pick_protons(trace)
+    notes = picked.notes
+    if picked.solvent and picked.solvent != find_solvent(named := trace.experiment.solvent):
+        instead = f", although the file names {named[:30]}" if named else ""
+        notes.append(f"The 1H signals show that the solvent is {picked.solvent.name}{instead}.")
+        trace = replace(trace, experiment=replace(trace.experiment, solvent=picked.solvent.name))
+    return _contents(trace, *notes, h1=_some(picked.peaks))
 
 
 def _carbon_parts(

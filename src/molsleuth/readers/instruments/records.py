@@ -63,7 +63,7 @@ def parse(data: bytes) -> list[Block]:
     if not blocks:
         raise InputError("the file holds no JCAMP-DX records; export it again")
     for block in unclosed:
-        # A missing last ##END is common in linked files, and harmless if every block is there.
-        if not 0 < block.number("BLOCKS", 0) < len(blocks):
+        # A missing last ##END is common in linked files, and harmless if the blocks are whole.
+        if not (block.number("BLOCKS", 0) and blocks[1:]):
             raise damaged("it has no ##END")
     return blocks

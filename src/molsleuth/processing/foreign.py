@@ -1,0 +1,278 @@
+"""The signals of a 1H spectrum that may not be the compound's, known by shift and by shape."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from molsleuth.chem.impurities import ALKANES, SILICONE, Signal, impurities_in
+from molsleuth.chem.solvents import CD3, Solvent, find_solvent
+from molsleuth.evidence import Foreign
+from molsleuth.processing import picking
+from molsleuth.processing.multiplets import BROAD_HZ, Multiplet
+from molsleuth.processing.picking import Line
+
+# A file often names the solvent of the sample before, or none. These are the ones to try then.
+_LIKELY = ("CDCl3", "DMSO-d6", "CD3OD", "acetone-d6")
+# Little water dissolves in these: at most about 0.1 M of protons, to 5 to 25 mM of residual ones.
+_DRY = ("CDCl3", "CD2Cl2", "C6D6", "toluene-d8", "C2D2Cl4", "C6D12", "CCl4")
+_MOST_WATER_PER_RESIDUE = 25
+# Deuterium splits a CHD2 into five lines, 1.1 Hz apart in methanol and 2.5 Hz in acetonitrile.
+_QUINTET_HALF_WIDTH_HZ = 5.8
+_SAME_SHIFT_PPM = 0.02
+
+
+class Suspect(NamedTuple):
+    """Signals that lie where those of one foreign substance do."""
+
+    kind: Foreign
+    name: str
+    signals: list[Multiplet]
+    is_sure: bool = False
+    """Whether the shape settles it. Otherwise a whole number of protons speaks for the compound."""
+
+
+@dataclass(frozen=True)
+class Residue:
+    """The solvent's own signal: some or all of the lines of a multiplet."""
+
+    within: Multiplet
+    lines: list[Line]
+    is_sure: bool
+
+    @property
+    def top(self) -> Line:
+        return max(self.lines, key=lambda line: line.height)
+
+    @property
+    def is_alone(self) -> bool:
+        others = [line for line in self.within.lines if line not in self.lines]
+        return max((line.height for line in others), default=0) < 0.15 * self.top.height
+
+
+@dataclass(frozen=True)
+class Medium:
+    """The solvent as the spectrum shows it."""
+
+    solvent: Solvent | None
+    residues: list[Residue]
+    offset_ppm: float
+    """Where its signals are, less where they should be."""
+
+
+def find_medium(multiplets: list[Multiplet], named: Solvent | None) -> Medium:
+    """The named solvent, unless its signal is missing and another's is plain to see."""
+    if named:
+        medium = _medium(multiplets, named)
+        is_covered = any(found.covers(ppm, 0.06) for found in multiplets for ppm in named.h1_ppm)
+        if medium.residues or is_covered or " + " in named.name or not named.h1_ppm:
+            return medium
+    total = sum(found.area for found in multiplets)
+    for solvent in filter(None, map(find_solvent, _LIKELY)):
+        medium = _medium(multiplets, solvent)
+        for residue in medium.residues:
+            is_faint = residue.within.area < 0.01 * total
+            has_water = solvent.name not in _DRY and bool(_water(multiplets, medium))
+            is_in_place = residue.is_alone and abs(medium.offset_ppm) < 0.035
+            # A faint line at 2.05 ppm is as likely to be ethyl acetate.
+            is_telling = has_water or (is_faint and solvent.name != "acetone-d6")
+            if is_in_place and (residue.is_sure or is_telling):
+                return medium
+    return Medium(named, [], _zero(multiplets) or 0.0)
+
+
+def find_suspects(multiplets: list[Multiplet], medium: Medium) -> list[Suspect]:
+    """Each signal is given to one suspect at most, the likeliest."""
+    name = medium.solvent.name if medium.solvent else "solvent"
+    suspects = [
+        Suspect("solvent", name, [found], residue.is_sure or _is_sharpest(found, multiplets))
+        for residue in medium.residues
+        for found in multiplets
+        if residue.is_alone and residue.top in found.lines
+    ]
+
+    def free() -> list[Multiplet]:
+        taken = {found.start for suspect in suspects for found in suspect.signals}
+        return [found for found in multiplets if found.start not in taken]
+
+    suspects += _water(free(), medium)
+    if zeros := [m for m in free() if m.is_one_line and abs(m.top.ppm - medium.offset_ppm) < 0.02]:
+        suspects.append(Suspect("tms", "TMS", [max(zeros, key=lambda found: found.height)]))
+    for name, signals in impurities_in(medium.solvent).items():
+        others = free()
+        matched = _matches(others, signals, medium.offset_ppm)
+        # What makes up nearly all of the spectrum is the sample, even if it is a solvent.
+        is_sample = sum(m.area for m in matched) > 0.75 * sum(m.area for m in others)
+        if matched and (name == SILICONE or not is_sample):
+            suspects.append(
+                Suspect("grease" if name in (SILICONE, ALKANES) else "impurity", name, matched)
+            )
+    return suspects
+
+
+def _medium(multiplets: list[Multiplet], solvent: Solvent) -> Medium:
+    if solvent.h1_ppm == solvent.water_ppm:
+        return Medium(solvent, [], _zero(multiplets) or 0.0)
+    methyls = [
+        h for c, h in solvent.hsqc_ppm if solvent.c13_splitting[solvent.c13_ppm.index(c)][0] == CD3
+    ]
+    zero = _zero(multiplets)
+    found = [
+        (ppm, residue)
+        for ppm in solvent.h1_ppm
+        if (residue := (_quintet if ppm in methyls else _singlet)(multiplets, ppm))
+    ]
+    offsets = [r.top.ppm - ppm for ppm, r in found if r.is_alone or r.is_sure]
+    # Concentrated samples move the solvent's signal, so TMS is the better reference.
+    offset = zero if zero is not None else float(np.median(offsets or [0.0]))
+    return Medium(solvent, [residue for _, residue in found], offset)
+
+
+def _zero(multiplets: list[Multiplet]) -> float | None:
+    """Where TMS is, if the spectrum was referenced to it."""
+    zeros = [m.top for m in multiplets if m.is_one_line and abs(m.top.ppm) < 0.012]
+    return max(zeros, key=lambda line: line.height).ppm if zeros else None
+
+
+def _quintet(multiplets: list[Multiplet], ppm: float) -> Residue | None:
+    """The signal of a CHD2 group: resolved, it is known even in a badly referenced spectrum."""
+    options = []
+    for found in multiplets:
+        mhz = found.profile.mhz
+        for centre in (line for line in found.lines if abs(line.ppm - ppm) < 0.25):
+            lines = [
+                line
+                for line in found.lines
+                if abs(line.ppm - centre.ppm) * mhz < _QUINTET_HALF_WIDTH_HZ
+            ]
+            residue = Residue(found, lines, _has_quintet_shape(centre, lines, mhz))
+            is_near = abs(centre.ppm - ppm) < (
+                0.06 if residue.is_alone or residue.is_sure else 0.025
+            )
+            is_narrow = found.profile.width_hz(centre) < 2 * _QUINTET_HALF_WIDTH_HZ
+            is_apart = residue.is_alone or centre.height > 3 * max(
+                line.height for line in found.lines if line not in lines
+            )
+            if residue.top is centre and (
+                (is_near and is_narrow and is_apart)
+                or (residue.is_sure and (is_near or residue.is_alone))
+            ):
+                options.append(residue)
+    return max(
+        options,
+        key=lambda residue: (
+            residue.is_sure,
+            residue.top.height * np.exp(-abs(residue.top.ppm - ppm) / 0.01),
+        ),
+        default=None,
+    )
+
+
+def _has_quintet_shape(centre: Line, lines: list[Line], mhz: float) -> bool:
+    """Whether lines of two thirds its height flank the centre, unlike those of a triplet."""
+    if centre not in lines[1:-1]:
+        return False
+    flanks = lines[lines.index(centre) - 1], lines[lines.index(centre) + 1]
+    gaps = [abs(line.ppm - centre.ppm) * mhz for line in flanks]
+    is_even = 0.9 < min(gaps) <= max(gaps) < min(2.7, min(gaps) + 0.4)
+    return is_even and all(0.6 < line.height / centre.height < 0.92 for line in flanks)
+
+
+def _singlet(multiplets: list[Multiplet], ppm: float) -> Residue | None:
+    """A small molecule tumbles fast, so its line is narrower than those around it."""
+    options = []
+    for found in multiplets:
+        for line in (line for line in found.lines if -0.04 < line.ppm - ppm < 0.07):
+            # The CHD of dichloromethane is a narrow triplet.
+            lines = [x for x in found.lines if abs(x.ppm - line.ppm) * found.profile.mhz < 1.4]
+            residue = Residue(found, lines, is_sure=False)
+            if residue.top is not line or line.height < 12 * found.profile.noise:
+                continue
+            if residue.is_alone or _stands_out(line, found):
+                options.append(residue)
+    tallest = max((residue.top.height for residue in options), default=0)
+    return min(
+        (residue for residue in options if residue.top.height > 0.05 * tallest),
+        key=lambda residue: (
+            residue.within.profile.width_hz(residue.top)
+            * (1 + abs(residue.top.ppm - ppm - 0.01) / 0.05)
+        ),
+        default=None,
+    )
+
+
+def _stands_out(line: Line, found: Multiplet) -> bool:
+    others = [other for other in found.lines if other is not line]
+    tall = sorted(others, key=lambda other: -other.height)[:4]
+    width = found.profile.width_hz
+    is_narrow = width(line) < 0.7 * min(map(width, tall))
+    return is_narrow or (line.height > 3 * tall[0].height and width(line) < min(map(width, tall)))
+
+
+def _sharp_width_hz(multiplets: list[Multiplet]) -> float:
+    """The width of the narrowest line among the larger signals."""
+    typical = picking.typical_height(np.array([found.area for found in multiplets]))
+    return min((m.top_width_hz for m in multiplets if m.area > 0.25 * typical), default=np.inf)
+
+
+def _is_sharpest(found: Multiplet, multiplets: list[Multiplet]) -> bool:
+    others = [other for other in multiplets if other is not found]
+    return found.top_width_hz < 0.85 * _sharp_width_hz(others)
+
+
+def _water(multiplets: list[Multiplet], medium: Medium) -> list[Suspect]:
+    """Hydrogen bonds and exchange with the compound move water downfield, and broaden it."""
+    solvent = medium.solvent
+    is_dry = solvent is None or solvent.name in _DRY
+    residual = [residue.within.area for residue in medium.residues]
+    most = _MOST_WATER_PER_RESIDUE * max(residual, default=0)
+    most = most or 0.3 * sum(found.area for found in multiplets)
+    suspects = []
+    for ppm in solvent.water_ppm if solvent else (1.56,):
+        options = []
+        for found in multiplets:
+            gap = found.top.ppm - medium.offset_ppm - ppm
+            others = [other for other in multiplets if other is not found]
+            if not (found.is_one_line and -0.15 < gap < 0.6) or (is_dry and found.area > most):
+                continue
+            is_broad = found.top_width_hz > max(2.5, 2 * _sharp_width_hz(others))
+            is_protic = bool(solvent and solvent.protic)
+            if (-0.15 if is_protic else -0.06) < gap < 0.13:
+                is_sure = is_protic or (is_broad and not is_dry)
+                weight = np.exp(-abs(gap) / 0.08) * (3 if is_broad else 1)
+            elif gap > 0 and is_broad and not is_protic:
+                is_sure, weight = False, 0.02
+            else:
+                continue
+            options.append((weight * found.area, Suspect("water", "water", [found], is_sure)))
+        if options:
+            suspects.append(max(options, key=lambda option: option[0])[1])
+    return suspects
+
+
+def _has_shape(found: Multiplet, multiplicity: str) -> bool:
+    if multiplicity == "m":
+        return len(found.main_lines) > 2
+    if multiplicity == "br s":
+        return found.is_one_line
+    is_sharp_line = found.is_one_line and found.top_width_hz < BROAD_HZ
+    return found.pattern[0] == multiplicity or (multiplicity == "s" and is_sharp_line)
+
+
+def _matches(multiplets: list[Multiplet], signals: list[Signal], offset: float) -> list[Multiplet]:
+    """An impurity's signals, if they are in proportion and any that are missing lie hidden."""
+    matched, areas = [], []
+    for ppm, multiplicity, protons in signals:
+        shaped = [
+            found
+            for found in multiplets
+            if abs(found.centre_ppm - offset - ppm) < _SAME_SHIFT_PPM
+            and _has_shape(found, multiplicity)
+        ]
+        if shaped:
+            matched.append(max(shaped, key=lambda found: found.area))
+            areas.append(matched[-1].area / protons)
+        elif not any(found.covers(ppm + offset, 0.0) for found in multiplets):
+            return []
+    is_enough = 2 * len(matched) > len(signals)
+    return matched if is_enough and max(areas) < 1.5 * min(areas) else []
