@@ -48,7 +48,7 @@ def compare(technique, rows, full, path):
     for row in queries["with none"]:
         del repeats[row["skeleton"]]
     entries = [
-        vars(entry_of(parse_smiles(row["smiles"])))
+        entry_of(parse_smiles(row["smiles"])).to_row()
         | {"spectra": [as_stored(evidence_of(row, [technique]))]}
         for row, *_ in repeats.values()
     ]

@@ -13,7 +13,7 @@ from molsleuth import InputError, build_library
 from molsleuth.library.arrays import read_arrays, write_arrays
 from molsleuth.library.index import Index, Kind
 from molsleuth.library.installed import open_libraries
-from molsleuth.library.names import best_name, tidy
+from molsleuth.library.names import best_name
 from molsleuth.library.store import Library
 from molsleuth.models.network import BUNDLED
 from molsleuth.models.predictors import Predictors, load_predictors
@@ -105,7 +105,6 @@ def test_the_everyday_name_wins():
         == "quercetin"
     )
     assert best_name(["nsc404802"], ["105-54-4", "ethyl butyrate"], True) == "ethyl butyrate"
-    assert tidy("N-ACETYL-L-CYSTEINE") == "N-acetyl-L-cysteine"
 
 
 def test_a_source_is_never_overwritten(tmp_path):
@@ -132,7 +131,7 @@ def test_a_damaged_library_is_named(small_library, tmp_path, damage):
 
 def test_a_newer_format_is_not_misread(small_library, tmp_path):
     table = pq.read_table(small_library).replace_schema_metadata(
-        {"molsleuth": json.dumps({"format": 3})}
+        {"molsleuth": json.dumps({"format": 4})}
     )
     pq.write_table(table, tmp_path / "new.lib")
     with pytest.raises(InputError, match="newer molsleuth"):

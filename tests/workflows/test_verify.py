@@ -39,7 +39,8 @@ def test_names_and_molfiles_stand_for_structures(verify, spectra, tmp_path, comp
     molfile = tmp_path / "drawn.mol"
     Chem.MolToMolFile(Chem.AddHs(Chem.MolFromSmiles(compounds["vanillin"])), molfile)
     found = verify(["VANILLIN", molfile, molfile.read_text()], spectra["vanillin"]).candidates
-    assert [(c.name, c.verdict) for c in found] == [("vanillin", "consistent")] * 3
+    assert [c.name for c in found] == ["VANILLIN", "vanillin", "vanillin"]
+    assert {c.verdict for c in found} == {"consistent"}
     with pytest.raises(molsleuth.InputError, match="neither a valid SMILES nor a name"):
         verify("vanilin", spectra["vanillin"])
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rdkit import Chem
@@ -12,8 +13,14 @@ from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.structure import skeleton_of
-from molsleuth.library.names import best_name, is_labelled, is_name, tidy
+from molsleuth.library.names import best_name, is_labelled, is_name, spelling_key, stem, tidy
 from molsleuth.library.sources import SourceRow
+from molsleuth.library.stereoisomers import (
+    has_stereo,
+    mirrored,
+    same_isomers,
+    without_configuration,
+)
 from molsleuth.library.store import Entry
 
 _SYNONYMS = 5
@@ -59,30 +66,27 @@ def merge(group: list[tuple[SourceRow, Structure]]) -> Entry:
         (s for _, s in group), key=lambda s: (bool(re.search("[+-]", s.formula)), s.is_labelled)
     )
     alike = [(r, s) for r, s in group if (s.formula, s.is_labelled) == drawn[2:]]
-    names = [tidy(row.name) for row, _ in alike if row.name]
-    synonyms = [tidy(name) for row, _ in alike for name in _SEPARATOR.split(row.synonyms) if name]
-    isomers = defaultdict(list)
+    names, synonyms = _names([row for row, _ in alike])
+    drawings = defaultdict(list)
     for row, structure in alike:
-        if row.name and re.search(r"[@/\\]", structure.smiles):
-            isomers[structure.smiles].append(tidy(row.name))
-    name = best_name(names, synonyms, one_isomer=len(isomers) < 2)
-    named = [[one for one in own if is_name(one)] for own in isomers.values()]
-    stereoisomers = _distinct(best_name(own, [], one_isomer=True) for own in named)
-    others = _distinct([name, *stereoisomers, *names, *synonyms])[
-        len(_distinct([name, *stereoisomers])) :
-    ]
+        if has_stereo(structure.smiles):
+            drawings[structure.smiles].append(row)
+    name = best_name(names, synonyms, one_isomer=len(drawings) < 2)
+    flat = [row for row, structure in alike if structure.smiles not in drawings]
+    isomers = _stereoisomers(drawings, flat, stem(name or "")) if len(drawings) > 1 else {}
+    shown = _distinct([name, *isomers.values()])
+    others = _distinct([*shown, *names, *synonyms])[len(shown) :]
     smiles = drawn.smiles
-    if len(isomers) > 1:
+    if len(drawings) > 1:
         # The entry stands for all its stereoisomers, so it is drawn as none of them.
         smiles = Chem.MolToSmiles(Chem.MolFromSmiles(smiles), isomericSmiles=False)
-    return Entry(
+    entry = Entry(
         drawn.skeleton,
         smiles,
         *_composition(drawn.formula),
         records=len({row.source for row, _ in alike}) + any(row.cas for row, _ in alike),
         name=name,
         synonyms=[other for other in others if is_name(other) and len(other) <= 32][:_SYNONYMS],
-        stereoisomers=stereoisomers if len(isomers) > 1 else [],
         cas=_distinct(row.cas for row, _ in alike),
         ids=_distinct(
             _ID_PREFIXES.get(row.source, "") + one.strip()
@@ -95,18 +99,89 @@ def merge(group: list[tuple[SourceRow, Structure]]) -> Entry:
         references=_listed(row.references for row in rows),
         spectra=_latest_last(row.spectra for row in rows),
     )
+    return _with_isomers(entry, [(own, smiles) for smiles, own in isomers.items()])
+
+
+def _names(rows: list[SourceRow]) -> tuple[list[str], list[str]]:
+    """Those that head the rows, and their synonyms."""
+    synonyms = [tidy(name) for row in rows for name in _SEPARATOR.split(row.synonyms) if name]
+    return [tidy(row.name) for row in rows if row.name], synonyms
+
+
+def _stereoisomers(
+    drawings: dict[str, list[SourceRow]], flat: list[SourceRow], common: str
+) -> dict[str, str]:
+    """The SMILES and the name, or "", of each; those that most rows list come first.
+
+    `flat` are the rows drawn without stereochemistry, and `common` is the entry's name's stem.
+    """
+    groups = {
+        group[0]: [row for smiles in group for row in drawings[smiles]]
+        for group in same_isomers(drawings)
+    }
+    named = {
+        smiles: _names(groups[smiles]) for smiles in sorted(groups, key=lambda s: -len(groups[s]))
+    }
+    is_heading = any(common in map(stem, names) for names, _ in named.values())
+    are_enantiomers = len(named) == 2 and mirrored(min(named)) == max(named)
+    is_racemate = are_enantiomers and common in (stem(row.name) for row in flat)
+    isomers = {}
+    for smiles, (names, synonyms) in named.items():
+        # An isomer that bears the entry's name must show it, or that would seem to cover them all.
+        bearing = [one for one in (names if is_heading else synonyms) if stem(one) == common]
+        if is_racemate:
+            # "Ibuprofen" does cover both, though some sources draw it as dexibuprofen.
+            names, synonyms = (
+                [one for one in own if spelling_key(one) != common] for own in (names, synonyms)
+            )
+        elif bearing:
+            names, synonyms = bearing, []
+        own = best_name(names, synonyms, one_isomer=True)
+        isomers[smiles] = own if own and is_name(own) else ""
+    return isomers
+
+
+def _with_isomers(entry: Entry, isomers: list[tuple[str, str]]) -> Entry:
+    """From the name and SMILES of each stereoisomer, either of which may be ""."""
+    named: dict[str, tuple[str, str]] = {}
+    for name, smiles in isomers:
+        if name:
+            named.setdefault(name.casefold(), (name, smiles))
+    unnamed = [smiles for name, smiles in isomers if not name]
+    columns = {
+        "stereoisomers": [name for name, _ in named.values()],
+        "stereoisomer_smiles": [*(smiles for _, smiles in named.values()), *unnamed],
+    }
+    return Entry.from_row(entry.to_row() | columns)
+
+
+def isomers_of(entry: Entry) -> list[tuple[str, str]]:
+    """The name and SMILES of each stereoisomer that it stands for; either may be ""."""
+    listed = list(zip_longest(entry.stereoisomers, entry.stereoisomer_smiles, fillvalue=""))
+    return listed or [(entry.name or "", entry.smiles)] * has_stereo(entry.smiles)
 
 
 def combine(old: Entry, new: Entry) -> Entry:
-    """An entry that is added again keeps its drawing and its name, and gains the rest."""
-    name = old.name or new.name
-    others = [one for one in (*old.synonyms, new.name, *new.synonyms) if one != name]
-    return replace(
+    """An entry that is added again keeps its drawing and its name, and gains the rest.
+
+    If it gains a stereoisomer, it stands for both from then on.
+    """
+    isomers = isomers_of(old) + isomers_of(new)
+    if isomers_of(old) and isomers_of(new):
+        groups = same_isomers(smiles for _, smiles in isomers)
+        isomers = [
+            (next((name for name, smiles in isomers if name and smiles in group), ""), group[0])
+            for group in groups
+        ] + [(name, "") for name, smiles in isomers if not smiles]
+    stands_for_several = len(isomers) > 1 or old.stereoisomers or new.stereoisomers
+    names = [old.to_row()["name"], *old.synonyms, new.to_row()["name"], *new.synonyms]
+    name = names[0] or new.to_row()["name"]
+    entry = replace(
         old,
+        smiles=without_configuration(old.smiles) if stands_for_several else old.smiles,
         records=max(old.records, new.records),
-        name=name,
-        synonyms=_distinct(others),
-        stereoisomers=_distinct([*old.stereoisomers, *new.stereoisomers]),
+        common_name=name,
+        synonyms=_distinct(one for one in names if one != name),
         cas=_distinct([*old.cas, *new.cas]),
         ids=_distinct([*old.ids, *new.ids]),
         organisms=tuple(_distinct(old.organisms + new.organisms)),
@@ -114,6 +189,7 @@ def combine(old: Entry, new: Entry) -> Entry:
         references=tuple(_distinct(old.references + new.references)),
         spectra=_latest_last(old.spectra + new.spectra),
     )
+    return _with_isomers(entry, isomers if stands_for_several else [])
 
 
 def _listed(cells: Iterable[str]) -> tuple[str, ...]:

@@ -1,25 +1,44 @@
 """The structure that a user means by a SMILES, a molfile, a name or a CAS number."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.structure import parse_structure, require_organic
 from molsleuth.errors import InputError
-from molsleuth.library.entries import combine, entry_of
+from molsleuth.library.entries import combine, entry_of, isomers_of
+from molsleuth.library.names import loose_pattern, spelling_key, stem
 from molsleuth.library.sources import read_source
+from molsleuth.library.stereoisomers import (
+    configuration_of,
+    has_stereo,
+    mirrored,
+    without_configuration,
+)
 from molsleuth.library.store import Entry, Library
 
 Named = tuple[Entry, str | None]
 """An entry, and the name of the library that has it."""
+_WAYS_OF_MATCHING: tuple[tuple[Callable[[str], str], tuple[str, ...]], ...] = (
+    (spelling_key, ("name", "stereoisomers")),
+    (spelling_key, ("cas", "ids", "synonyms")),
+    (stem, ("name", "stereoisomers")),
+    (stem, ("synonyms",)),
+)
+_SUGAR = re.compile(r"os(e|amine)\b|uronic acid", re.IGNORECASE)
+_LONGEST_PREFIX = 24
+"""A stored name may be twice as long as the one given, and this much more."""
 
 
 def look_up(given: str | Path, libraries: Sequence[Library]) -> list[Named]:
     """One structure; or all those of a file."""
     if isinstance(given, Path):
         return [_as_drawn(row.structure, row.name, libraries) for row in read_source(given)]
+    if re.search("[\ud800-\udfff]", given):
+        raise InputError(f"{given[:60]!a} has bytes that are not UTF-8 text; type it again")
     try:
         parse_structure(given)
     except InputError:
@@ -30,12 +49,28 @@ def look_up(given: str | Path, libraries: Sequence[Library]) -> list[Named]:
 
 
 def _as_drawn(text: str, name: str | None, libraries: Sequence[Library]) -> Named:
-    """It keeps the user's atom order and tautomer, and takes its names from a library."""
+    """It keeps the user's atom order, tautomer and name, and takes the rest from a library."""
     entry = entry_of(require_organic(parse_structure(text)))
     smiles = entry.smiles if "\n" in text.strip() else text.strip()
     if found := [(own, library.name) for library in libraries if (own := _own(library, entry))]:
-        return replace(reduce(combine, (own for own, _ in found)), smiles=smiles), found[0][1]
+        known = reduce(combine, (own for own, _ in found))
+        return replace(known, smiles=smiles, name=name or _name_of(entry.smiles, known)), found[0][
+            1
+        ]
     return replace(entry, smiles=smiles, name=name or None), None
+
+
+def _name_of(smiles: str, entry: Entry) -> str | None:
+    """A drawing that shows its configuration does not get another stereoisomer's name."""
+    isomers = isomers_of(entry)
+    if not (has_stereo(smiles) and entry.name and isomers and all(own for _, own in isomers)):
+        return entry.name
+    drawn = configuration_of(smiles)
+    others = [(name, configuration_of(own)) for name, own in isomers]
+    fitting = [name for name, other in others if drawn <= other or other <= drawn]
+    if len(fitting) > 1:
+        return entry.name
+    return next(filter(None, fitting), f"a stereoisomer of {isomers[0][0] or entry.name}")
 
 
 def completed(entry: Entry, source: Library, libraries: Iterable[Library]) -> Entry:
@@ -53,17 +88,59 @@ def _own(library: Library, like: Entry) -> Entry | None:
 
 
 def _by_name(name: str, libraries: Sequence[Library]) -> Named:
-    for columns in (("name",), ("cas", "ids", "stereoisomers", "synonyms")):
-        found = {e.skeleton: (e, lib) for lib in libraries for e in lib.named(name, columns)}
-        ranked = sorted(found.values(), key=lambda named: -named[0].records)
-        # A name that obscure entries share with a well-known one means the well-known one.
-        if len(ranked) == 1 or (ranked and ranked[0][0].records > ranked[1][0].records + 1):
-            return completed(*ranked[0], libraries), ranked[0][1].name
-        if ranked:
-            options = " or ".join(entry.smiles for entry, _ in ranked[:2])
-            raise InputError(
-                f"{name!r} names {len(ranked)} structures, such as {options}; give a SMILES"
-            )
-    raise InputError(
-        f"{name[:60]!r} is neither a valid SMILES nor a name in the libraries; check it"
-    )
+    """The entry bears the name as it was given."""
+    matches = _best_matches(name, libraries)
+    if not matches:
+        raise InputError(
+            f"{name[:60]!r} is neither a valid SMILES nor a name in the libraries; check it"
+        )
+    # A name that obscure entries share with a well-known one means the well-known one.
+    known = [match for match in matches if match[0].records + 1 >= matches[0][0].records]
+    if _SUGAR.search(name) and len({entry.formula for entry, _ in known}) == 1:
+        # These are one sugar's chain and rings, and the chain is the rarest.
+        known = [min(known, key=lambda match: match[0].smiles.count("="))]
+    if len(known) > 1:
+        options = " or ".join(entry.smiles for entry, _ in known[:2])
+        raise InputError(
+            f"{name!r} names {len(known)} structures, such as {options}; give a SMILES"
+        )
+    entry = completed(*known[0], libraries)
+    return replace(entry, name=name, smiles=_drawing_of(name, entry)), known[0][1].name
+
+
+def _drawing_of(name: str, entry: Entry) -> str:
+    """The stereoisomer that the name means; with no stereochemistry where that is unsure."""
+    key, isomers = spelling_key(name), [one for one in isomers_of(entry) if all(one)]
+    if exact := [smiles for other, smiles in isomers if spelling_key(other) == key]:
+        return exact[0]
+    if key != stem(name) and key not in map(spelling_key, entry.synonyms):
+        return without_configuration(entry.smiles)
+    # "Neomenthol" is either enantiomer of one diastereomer.
+    alike = [smiles for other, smiles in isomers if stem(other) == key]
+    if 0 < len(alike) < len(isomers) and set(alike) <= {alike[0], mirrored(alike[0])}:
+        return alike[0]
+    return entry.smiles
+
+
+def _best_matches(name: str, libraries: Sequence[Library]) -> list[tuple[Entry, Library]]:
+    """Those of the first way of matching that finds any, the best-known first."""
+    pattern = loose_pattern(name)
+
+    @cache
+    def roughly(library: Library, column: str) -> list[tuple[int, int, str]]:
+        found = library.matching(pattern, column) if pattern else ()
+        return [hit for hit in found if len(hit[2]) < 2 * len(name) + _LONGEST_PREFIX]
+
+    for key_of, columns in _WAYS_OF_MATCHING:
+        key = key_of(name)
+        found = [
+            (library.entry(shard, row), library)
+            for library in libraries
+            for column in columns
+            for shard, row, text in roughly(library, column)
+            if key_of(text) == key
+        ]
+        if found:
+            distinct = {entry.skeleton: (entry, library) for entry, library in found}
+            return sorted(distinct.values(), key=lambda match: -match[0].records)
+    return []

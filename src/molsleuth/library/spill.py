@@ -21,7 +21,7 @@ Packed = tuple[str, float, str, str, str]
 
 
 def packed(entry: Entry) -> Packed:
-    return entry.skeleton, entry.exact_mass, entry.formula, entry.smiles, json.dumps(vars(entry))
+    return entry.skeleton, entry.exact_mass, entry.formula, entry.smiles, json.dumps(entry.to_row())
 
 
 class Spill:

@@ -22,9 +22,10 @@ from molsleuth.chem.mass import MassWindow
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.files import replacing
+from molsleuth.library.names import covering_name, is_id, without_markup
 from molsleuth.parallel import batches
 
-FORMAT = 2
+FORMAT = 3
 SHARD_SIZE = 2048
 _TEXTS = pa.list_(pa.string())
 SCHEMA = pa.schema(
@@ -45,9 +46,11 @@ SCHEMA = pa.schema(
         "classes": _TEXTS,
         "references": _TEXTS,
         "spectra": _TEXTS,
+        "stereoisomer_smiles": _TEXTS,
     }
 )
-_SINCE_FORMAT_2 = ("organisms", "classes", "references", "spectra")
+_LATER_COLUMNS = ("organisms", "classes", "references", "spectra", "stereoisomer_smiles")
+"""Format 1 has none of these, and format 2 lacks the last."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,10 @@ class Entry:
     records: int = 0
     """How many databases list it, and one more for a CAS number: how well known it is."""
     name: str | None = None
+    """What to call it: a name that covers all its stereoisomers, or else all their names."""
     synonyms: Sequence[str] = ()
     stereoisomers: Sequence[str] = ()
-    """Their names, where the sources have several."""
+    """Their names, the best-known first, where the sources have several."""
     cas: Sequence[str] = ()
     ids: Sequence[str] = ()
     organisms: tuple[str, ...] = ()
@@ -75,11 +79,26 @@ class Entry:
     """DOIs or citations."""
     spectra: tuple[str, ...] = field(default=(), repr=False)
     """Measured reference spectra, each a query in JSON, the oldest first."""
+    stereoisomer_smiles: tuple[str, ...] = ()
+    """Those of `stereoisomers`, "" where it is unknown, and then those that have no name."""
+    common_name: str | None = None
+    """The name that the library stores, which may be one stereoisomer's."""
 
     @classmethod
     def from_row(cls, row: dict[str, Any]) -> "Entry":
-        lists: dict[str, Any] = {name: tuple(row.get(name, ())) for name in _SINCE_FORMAT_2}
-        return cls(**row | lists)
+        """Names are cleaned here too, since an earlier release stored them with their markup."""
+        lists: dict[str, Any] = {name: tuple(row.get(name, ())) for name in _LATER_COLUMNS}
+        for names in ("synonyms", "stereoisomers"):
+            lists[names] = list(map(without_markup, row[names]))
+        common = row["name"] and without_markup(row["name"])
+        if common and is_id(common):
+            lists["ids"], common = list(dict.fromkeys([*row["ids"], common])), None
+        name = covering_name(common, lists["stereoisomers"], lists["stereoisomer_smiles"])
+        return cls(**row | lists | {"name": name, "common_name": common})
+
+    def to_row(self) -> dict[str, Any]:
+        row = {column: getattr(self, column) for column in SCHEMA.names}
+        return row | {"name": self.common_name or self.name}
 
 
 def measured_in(stored: Iterable[Sequence[str]]) -> dict[int, list[Evidence]]:
@@ -146,7 +165,7 @@ class Library:
             self.shards: list[str] = about["shards"]
             self.measured: list[str] = about.get("measured", [""] * len(self.shards))
             """For each shard a digest of its reference spectra, or "" if it has none."""
-            self._absent = _SINCE_FORMAT_2 if about["format"] == 1 else ()
+            self._absent = set(_LATER_COLUMNS) - set(self._file.schema_arrow.names)
             self.size: int = self._file.metadata.num_rows
             groups = [self._file.metadata.row_group(i) for i in range(len(self.shards))]
             self._sizes = [group.num_rows for group in groups]
@@ -223,14 +242,15 @@ class Library:
                 found[shard] = rows[[text in same for text in texts]]
         return found
 
-    def named(self, name: str, columns: Sequence[str]) -> Iterator[Entry]:
-        """The entries that have this text, in any letter case, in one of the columns."""
+    def matching(self, pattern: str, column: str) -> Iterator[tuple[int, int, str]]:
+        """The shard, row and text wherever this regular expression is found, in any letter case."""
         import pyarrow.compute as pc
 
         for shard in range(len(self.shards)):
-            for texts in (self._read_column(shard, column) for column in columns):
-                is_list = pa.types.is_list(texts.type)
-                flat = pc.utf8_lower(texts.flatten() if is_list else texts)
-                for hit in pc.indices_nonzero(pc.equal(flat, name.lower())).to_pylist():
-                    row = pc.list_parent_indices(texts)[hit].as_py() if is_list else hit
-                    yield self.entry(shard, row)
+            texts = self.column(shard, column)
+            is_list = pa.types.is_list(texts.type)
+            flat = texts.flatten() if is_list else texts
+            hits = pc.indices_nonzero(pc.match_substring_regex(flat, pattern, ignore_case=True))
+            rows = pc.list_parent_indices(texts).take(hits) if is_list else hits
+            for row, text in zip(rows.to_pylist(), flat.take(hits).to_pylist(), strict=True):
+                yield shard, row, text
