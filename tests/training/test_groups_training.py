@@ -8,7 +8,6 @@ from molsleuth.evidence import IrSpectrum
 from molsleuth.models.groups import FEWEST_BINS, group_probabilities, read_groups
 from molsleuth.models.ir_grid import BINS, CENTRES_CM, on_grid
 from molsleuth.models.network import BUNDLED
-from molsleuth.training.groups.augment import augmented
 from molsleuth.training.groups.examples import load_examples
 from molsleuth.training.groups.recipe import Recipe
 
@@ -16,8 +15,10 @@ torch = pytest.importorskip("torch")
 
 from molsleuth.training.export import load_weights  # noqa: E402
 from molsleuth.training.groups.network import GroupNetwork  # noqa: E402
+from molsleuth.training.groups.task import varied  # noqa: E402
 from molsleuth.training.run import train  # noqa: E402
 
+HOW = Recipe(model="groups", data="-").augment
 CHAINS = ["C" * n for n in range(1, 11)]
 X = np.arange(600, 3800, 4.0)
 ODD_BAND = {"wavenumber": X.tolist(), "absorbance": np.exp(-(((X - 2000) / 30) ** 2)).tolist()}
@@ -39,11 +40,11 @@ def lab(tmp_path_factory):
 
 def test_augmentation_varies_range_and_position_but_keeps_the_band():
     spectra = np.tile(on_grid(X, np.exp(-(((X - 1700) / 12) ** 2))), (400, 1))
-    varied = augmented(spectra, np.arange(400) % 2 == 0, np.random.default_rng(0))
-    known = np.isfinite(varied)
+    found = varied(spectra, np.arange(400) % 2 == 0, HOW, np.random.default_rng(0))
+    known = np.isfinite(found)
     assert not known[:, CENTRES_CM < 580].any()
     assert FEWEST_BINS <= known.sum(1).min() < BINS / 2
-    tops = CENTRES_CM[np.nanargmax(varied[known[:, abs(CENTRES_CM - 1700) < 40].all(1)], 1)]
+    tops = CENTRES_CM[np.nanargmax(found[known[:, abs(CENTRES_CM - 1700) < 40].all(1)], 1)]
     assert abs(tops - 1700).max() < 30
     assert len(set(tops)) > 2
 
@@ -58,7 +59,7 @@ def test_no_spectrum_is_predicted_for_a_valid_or_test_molecule(lab):
 def test_the_shipped_network_runs_as_in_pytorch():
     ir = molsleuth.predict("CCOC(C)=O").ir
     spectra = np.tile(on_grid(np.array(ir["wavenumber"]), np.array(ir["absorbance"])), (300, 1))
-    spectra = augmented(spectra, np.ones(300, bool), np.random.default_rng(0))
+    spectra = varied(spectra, np.ones(300, bool), HOW, np.random.default_rng(0))
     load_weights(network := GroupNetwork(192).eval(), BUNDLED / "groups.onnx")
     expected = network(torch.as_tensor(spectra)).detach().numpy()
     np.testing.assert_allclose(group_probabilities(spectra, None), expected, atol=1e-4)

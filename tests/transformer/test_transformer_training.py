@@ -14,8 +14,8 @@ from molsleuth.models.ir_transformer import IrTransformer as Exported
 from molsleuth.models.network import BUNDLED
 from molsleuth.models.smiles.grammar import decoder_inputs
 from molsleuth.models.smiles.tokenise import tokenise
+from molsleuth.training.ir_augment import augmented
 from molsleuth.training.recipe import load_recipe
-from molsleuth.training.transformer.augment import augmented
 from molsleuth.training.transformer.recipe import Augment, Recipe
 
 torch = pytest.importorskip("torch")

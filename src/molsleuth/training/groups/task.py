@@ -10,11 +10,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from molsleuth.chem.groups import GROUP_NAMES
 from molsleuth.evaluation.groups import figures_of
+from molsleuth.models.ir_grid import CENTRES_CM, FLOOR
 from molsleuth.training.export import export
-from molsleuth.training.groups.augment import augmented
 from molsleuth.training.groups.examples import Examples, load_examples
 from molsleuth.training.groups.network import GroupNetwork
 from molsleuth.training.groups.recipe import Recipe
+from molsleuth.training.ir_augment import IrAugment, augmented
 from molsleuth.training.splits import Say
 from molsleuth.training.task import Task, shuffled
 
@@ -23,6 +24,16 @@ _TEMPERATURES = (1.0, 1.1, 1.2, 1.3, 1.4, 1.6, 1.8, 2.0)
 
 def prepare(recipe: Recipe, folder: Path, say: Say) -> Task:
     return GroupTask(recipe, *load_examples(recipe, folder, say))
+
+
+def varied(
+    spectra: np.ndarray, predicted: np.ndarray, how: IrAugment, rng: np.random.Generator
+) -> np.ndarray:
+    """From and to [spectra, BINS] as `on_grid` gives them: the floor stays, and a gap is NaN."""
+    floor = FLOOR**0.5
+    above = np.nan_to_num((spectra.astype(np.float32) - floor).clip(1e-6))
+    above = augmented(above, CENTRES_CM, predicted, how, rng)
+    return np.where(above == 0, np.nan, floor + (1 - floor) * above)
 
 
 class GroupTask(Task):
@@ -53,7 +64,7 @@ class GroupTask(Task):
 
     def loss(self, chosen: np.ndarray, rng: np.random.Generator) -> Tensor:
         predicted = chosen >= self.measured
-        spectra = augmented(self.examples.spectra[chosen].astype(np.float32), predicted, rng)
+        spectra = varied(self.examples.spectra[chosen], predicted, self.recipe.augment, rng)
         logits = self.fast_logits(self.tensor(spectra))
         logits = logits + self.tensor(predicted)[:, None] * self.offset
         return self.surprise(logits, self.examples.groups[chosen])

@@ -2,30 +2,16 @@
 
 from typing import Literal, Self
 
-from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from molsleuth.evidence import Frozen
 from molsleuth.models.ir_tokens import Grid
+from molsleuth.training.ir_augment import IrAugment
 from molsleuth.training.recipe import BaseRecipe, Dropout, Paths, Share
 
 
-class Augment(Frozen):
-    """How examples are varied, anew each time that they are drawn."""
-
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    shift_cm: NonNegativeFloat = 0
-    """The whole spectrum moves by up to so much."""
-    smoothing_points: list[NonNegativeFloat] = []  # noqa: RUF012
-    """The widths of Gaussians; one of them, or none, is applied."""
-    noise: NonNegativeFloat = 0
-    """Wu's noise: each point's standard deviation, as a share of its height."""
+class Augment(IrAugment):
     random_smiles: Share = 0
     """How often a molecule is written from a random atom, in a random order."""
-    distortion: NonNegativeFloat = 0
-    """Bands of predicted spectra move and grow one by one; 1 is about the predictor's error."""
-    cropping: Share = 0
-    """How often the range is cut short, as instruments do."""
 
 
 class Recipe(BaseRecipe):

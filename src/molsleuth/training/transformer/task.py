@@ -13,10 +13,10 @@ from molsleuth.models.ir_tokens import WAVENUMBERS, formula_flags
 from molsleuth.models.smiles.grammar import DECODER_INPUT_SIZE, decoder_inputs
 from molsleuth.models.smiles.tokenise import Tokenised, tokenise
 from molsleuth.training.export import export
+from molsleuth.training.ir_augment import augmented
 from molsleuth.training.layers import MUON_MATRICES
 from molsleuth.training.splits import Say, Splits
 from molsleuth.training.task import Task, by_length
-from molsleuth.training.transformer.augment import augmented
 from molsleuth.training.transformer.examples import Examples, joined, lengths_of, load_examples
 from molsleuth.training.transformer.network import IrTransformer, Reader, Writer
 from molsleuth.training.transformer.recipe import Recipe
