@@ -25,6 +25,14 @@ TechniqueName = Literal["c13", "h1", "hsqc", "hmbc", "cosy", "noesy", "ir"]
 Foreign = Literal["solvent", "water", "grease", "tms", "impurity", "artefact"]
 
 
+def require_few(name: str, peaks: int) -> None:
+    if peaks > MAX_PEAKS:
+        raise InputError(
+            f"the {name} list has {peaks:,} peaks and the limit is {MAX_PEAKS:,}; "
+            "pick peaks with a higher threshold"
+        )
+
+
 def _within(what: str, low: float, high: float, unit: str) -> AfterValidator:
     def check(value: float) -> float:
         if not low <= value <= high:
@@ -172,6 +180,8 @@ class Evidence(Frozen):
     ir_bands: tuple[Band, ...] = ()
     ir_bands_phase: Phase | None = None
     formula: str | None = None
+    elements: tuple[Annotated[str, Field(pattern=r"^[A-Z][a-z]?$")], ...] = ()
+    """Elements that the sample is known to hold, as from a 19F or 31P spectrum."""
     mw: Mass | None = None
     """Average, nominal or monoisotopic."""
     mz: Mass | None = None
@@ -187,11 +197,8 @@ class Evidence(Frozen):
             raise InputError('a query is a JSON object, such as {"c13": [171.1, 60.4]}')
         fields = {name: value for name, value in query.items() if value is not None}
         for name, peaks in fields.items():
-            if isinstance(peaks, list | tuple | np.ndarray) and len(peaks) > MAX_PEAKS:
-                raise InputError(
-                    f"the {name} list has {len(peaks):,} peaks and the limit is {MAX_PEAKS:,}; "
-                    "pick peaks with a higher threshold"
-                )
+            if isinstance(peaks, list | tuple | np.ndarray):
+                require_few(name, len(peaks))
         if (details := fields.pop("c13_details", None)) is not None:
             try:
                 pairs = zip(fields["c13"], details, strict=True)

@@ -38,7 +38,9 @@ def test_sample(row):
                 read(path)
         reading = (read_path if path.name in BLANKS else read)(path)
         (spectrum,) = reading.spectra
-        assert reading.evidence.techniques == (spectrum.technique,) == (row["technique"],)
+        assert spectrum.technique == row["technique"]
+        # An NMReDATA record's assignment may add a list for which it has no spectrum.
+        assert reading.evidence.techniques == (spectrum.technique,) or path.suffix == ".sdf"
         for name in ("points", "peaks", "x_min", "x_max"):
             tolerance = 0.1 if row["technique"] == "ir" else 0.002
             if row[name]:

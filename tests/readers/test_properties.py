@@ -81,7 +81,10 @@ SEEDS = {
     "multiplets": "Shift\tRange\tH's\tClass\tJ's\n4.12\t4.15 .. 4.09\t2\tq\t7.1\n2.05\t\t3\ts\t",
     "positions": "no.\tδC, type\tδH\n1\t174.0, C\t\n2a\t39.8, CH2\t2.72, dd (16, 4.4)\n2b\t\t2.45",
     "pasted": "no. δC δH no. δC δH\n1 174.0, C 3 68.9, CH 4.30, m\n2 39.8, CH2 2.72, m\n2.45, m",
-    "curve": "cm-1,A\n" + "\n".join(f"{600 + 40 * i},{(i // 2 in (7, 14)) + 0.1}" for i in range(70)),
+    "partners": "no.\tδC\tδH\tCOSY\tHMBC\n1\t174.0\n2a\t39.8\t2.72, m\t3\t1\n3\t68.9\t4.3\tH2-2",
+    "spaced": "no. δC δH COSY HMBC\n1 174.0, C\n2 39.8, CH2 2.72, m 3 1, 3\n3 68.9, CH 4.30, m C-1",
+    "arrows": "δH 4.12 (q, H-1), 1.26 (H-2). COSY: H-1/H-2. HMBC: 4.12 → 171.1, 14.2; 60.4/1.26",
+    "curve": "cm-1,A\n" + "\n".join(f"{600 + 40 * i},{0.1 + (13 < i < 16)}" for i in range(70)),
     "xml": '<PeakList><Peak1D F1="60.4" intensity="3"/><Peak1D F1="14" intensity="4"/></PeakList>',
     "nmredata": "> <NMREDATA_ASSIGNMENT>\na, 60.4\nb, 4.12\n> <NMREDATA_1D_1H>\n4.12, S=q, N=2, "
     "J=7.1(c)\n> <NMREDATA_1D_13C>\nSequence=DEPT\n60.4, I=-3\n> <NMREDATA_2D_13C_1J_1H>\na/b, I=2",
@@ -113,7 +116,7 @@ def test_fuzzing(kind):
             start = chance.randrange(len(text) + 1)
             end = start + chance.choice([0, 1, 1, 3, 20])
             text = text[:start] + chance.choice(PIECES) + text[end:]
-        option = chance.choice(["text"] * 4 + ["c13", "h1", "hsqc", "ir"])
+        option = chance.choice(["text"] * 4 + ["c13", "h1", "hsqc", "hmbc", "cosy", "ir"])
         try:
             reading = read(**{option: Typed(text)})
         except InputError as error:

@@ -142,7 +142,7 @@ def test_a_table_folded_into_halves(gap):
         ("no. δC δH δC δH\n1 39.8 2.72 40.1 2.80\n2 68.9 4.30 69.0 4.31", "several"),
         ("m/z,intensity\n91.05,100\n65.04,12", "--mz"),
         ("133.9,13.4\n60.8,8.1\n126.5,12.2", "--c13"),
-        ("HMBC\n1H,13C\n4.12,14.2\n1.26,60.4", "HMBC"),
+        ("TOCSY\nf2,f1\n4.12,1.26\n1.26,4.12", "TOCSY"),
         ("f2,f1\n4.12,1.26\n1.26,4.12\n2.05,2.05", "COSY"),
         ("1H,13C\n", "no peaks"),
         ("<PeakList><PeakList1D><Peak1D F1=", "cut short"),
@@ -174,7 +174,8 @@ def test_a_workbook_with_a_sheet_for_each_experiment(tmp_path):
     evidence = read(tmp_path / "sample.xlsx").evidence
     assert cross_peaks(tmp_path / "sample.xlsx") == PEAKS
     assert (len(evidence.c13), len(evidence.h1)) == (4, 0)
-    assert "Sheets not used: molecule, HMBC." in evidence.notes
+    assert "Sheets not used: molecule." in evidence.notes
+    assert [(peak.c, peak.h) for peak in evidence.hmbc] == [(14.2, 4.12), (60.4, 1.26)]
 
 
 def curve(x, y, header=""):

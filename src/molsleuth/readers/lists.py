@@ -1,5 +1,6 @@
 """What all peak-list readers share: telling the technique, and building the result."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -102,13 +103,13 @@ def require_one_bond(pairs: Sequence[tuple[float, float]]) -> None:
     """Refuse other kinds of 2D peak list, which would otherwise pass for a strange HSQC."""
     if len(pairs) > 2 and max(c for c, _ in pairs) < 13:
         raise InputError(
-            "both axes hold 1H shifts, so this is a COSY, TOCSY or NOESY; give the HSQC instead"
+            "both axes hold 1H shifts, so this is a COSY or NOESY; give it with --cosy or --noesy"
         )
     strays = len(pairs) * (1 - one_bond_share(pairs))
     if strays > max(1.5, 0.2 * len(pairs)) or _is_lattice(pairs):
         raise InputError(
             "many of these cross peaks cannot join a proton to its own carbon, so this looks like "
-            "an HMBC; give the HSQC instead"
+            "an HMBC; if it is one, give it with --hmbc"
         )
 
 
@@ -132,6 +133,13 @@ def whole_protons(integrals: Sequence[float | None]) -> Sequence[float | None]:
     if known and min(known) < 6.5 and max(known) < 60 and near_whole >= 0.6 * len(known):
         return [value if value and value > 0 else None for value in integrals]
     return [None] * len(integrals)
+
+
+def unread_note(pieces: Sequence[str]) -> list[str]:
+    """A note of what was passed over, if anything was."""
+    shown = [quoted(piece.strip(" .,;:\n")) for piece in pieces if re.search(r"\w", piece)]
+    more = f" and {len(shown) - 12} more" if len(shown) > 12 else ""
+    return [f"Not read: {', '.join(shown[:12])}{more}."] if shown else []
 
 
 def quoted(text: str, limit: int = 60) -> str:

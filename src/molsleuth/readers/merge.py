@@ -9,6 +9,7 @@ from molsleuth.chem.solvents import find_solvent
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, IrSpectrum, TechniqueName
 from molsleuth.readers.contents import Contents
+from molsleuth.readers.correlations import is_long_range
 from molsleuth.techniques import TECHNIQUES, Technique
 
 _COMPANIONS = {"c13": ("c13_incomplete", "c13_mhz"), "ir_bands": ("ir_bands_phase",)}
@@ -34,16 +35,24 @@ def merge(parts: Sequence[tuple[str, Contents]]) -> Contents:
             continue
         label = "IR band lists" if field == "ir_bands" else f"{technique.label} spectra"
         best, evidence = max(having, key=lambda source: _worth(getattr(source[1], field)))
+        fields |= {key: getattr(evidence, key) for key in (field, *_COMPANIONS.get(field, ()))}
         for name, other in having:
             if other is evidence:
                 continue
-            if not _agree(technique, getattr(evidence, field), getattr(other, field)):
+            if _agree(technique, getattr(evidence, field), getattr(other, field)):
+                notes.append(f"{best} and {name} hold similar {label}; that of {best} was used.")
+            elif not is_long_range(technique.name):
                 raise InputError(
                     f"{best} and {name} hold different {label}; give one of them, "
                     "or run several samples with --batch"
                 )
-            notes.append(f"{best} and {name} hold similar {label}; that of {best} was used.")
-        fields |= {key: getattr(evidence, key) for key in (field, *_COMPANIONS.get(field, ()))}
+            # Other delays show other correlations, and the 1D lists tell compounds apart.
+            elif _is_edited(getattr(other, field)):
+                fields[field] = tuple(dict.fromkeys(fields[field] + getattr(other, field)))
+                notes.append(f"The {label} of {best} and {name} were joined.")
+            else:
+                notes.append(f"{best} and {name} hold different {label}; that of {best} was used.")
+    fields["elements"] = sorted({symbol for _, evidence in sources for symbol in evidence.elements})
     for field in ("id", "formula", "mw", "mz", "adduct", "solvent"):
         stated = [(n, getattr(e, field)) for n, e in sources if getattr(e, field) is not None]
         if stated:
@@ -90,8 +99,11 @@ def _worth(spectrum: Any) -> tuple[bool, bool, int]:
     if isinstance(spectrum, IrSpectrum):
         return True, True, len(spectrum.wavenumber)
     counted = any(getattr(peak, "n", None) for peak in spectrum)
-    edited = all(getattr(peak, "height", None) is None for peak in spectrum)
-    return counted, edited, len(spectrum)
+    return counted, _is_edited(spectrum), len(spectrum)
+
+
+def _is_edited(peaks: Any) -> bool:
+    return all(getattr(peak, "height", None) is None for peak in peaks)
 
 
 def _agree(technique: Technique, first: Any, second: Any) -> bool:

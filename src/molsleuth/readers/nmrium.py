@@ -5,17 +5,15 @@ from typing import Any
 
 from molsleuth.errors import InputError
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.lines import line_fields, usable_heights
-from molsleuth.readers.lists import (
-    Peak,
-    contents_of,
-    oriented,
-    require_one_bond,
-    technique_of,
-    whole_protons,
+from molsleuth.readers.correlations import (
+    experiment_of,
+    on_axes,
+    peaks_at,
+    unused_experiment,
 )
+from molsleuth.readers.lines import line_fields, usable_heights
+from molsleuth.readers.lists import Peak, contents_of, technique_of, whole_protons
 from molsleuth.readers.merge import merge
-from molsleuth.readers.tables.peaks import other_experiment
 
 _KINDS = {"solvent": "solvent", "impurity": "impurity", "artifact": "artefact"} | dict.fromkeys(
     ("reference", "standard"), "tms"
@@ -35,7 +33,7 @@ def read_nmrium(project: dict[str, Any]) -> Contents:
         ) from None
     if not any(part.spectra for _, part in parts):
         raise InputError(
-            "the NMRium project has no 1H or 13C ranges or peaks and no HSQC zones; "
+            "the NMRium project has no 1H or 13C ranges or peaks and no 2D zones; "
             "pick them and save it again, or give the spectra themselves"
         )
     return merge(parts)
@@ -47,11 +45,11 @@ def _spectrum(spectrum: dict[str, Any], number: int) -> Contents:
     description = f"{info.get('experiment')} {info.get('pulseSequence')} {link.rpartition('/')[2]}"
     nuclei = info.get("nucleus") or []
     nuclei = [nuclei] if isinstance(nuclei, str) else nuclei
-    if other_experiment(description) or not set(nuclei) <= {"1H", "13C"}:
-        kind = other_experiment(description) or "/".join(nuclei)
+    if unused_experiment(description) or not set(nuclei) <= {"1H", "13C"}:
+        kind = unused_experiment(description) or "/".join(nuclei)
         return contents_of([f"Spectrum {number} ({kind}) was not used."])
     if zones := _values(spectrum, "zones"):
-        part = _zones(zones, number)
+        part = _zones(zones, number, description)
     else:
         part = _one_dimension(spectrum, nuclei, description)
     solvent = info.get("solvent") if part.spectra else None
@@ -66,20 +64,21 @@ def _either(record: dict[str, Any], *names: str) -> Any:
     return next((record[name] for name in names if record.get(name) is not None), None)
 
 
-def _zones(zones: list[dict[str, Any]], number: int) -> Contents:
+def _zones(zones: list[dict[str, Any]], number: int, description: str) -> Contents:
     signals = [(zone, s) for zone in zones for s in _either(zone, "signals", "signal") or ()]
-    pairs = oriented(*([float(s[axis]["delta"]) for _, s in signals] for axis in "xy"))
+    pairs = [(float(s["x"]["delta"]), float(s["y"]["delta"])) for _, s in signals]
     try:
-        require_one_bond(pairs)
+        technique = experiment_of(pairs, None, description)
     except InputError:
-        return contents_of([f"Spectrum {number} is not an HSQC, and was not used."])
-    peaks = []
-    for (c, h), (zone, signal) in zip(pairs, signals, strict=True):
+        return contents_of([f"Spectrum {number} is of no known 2D experiment, and was not used."])
+    pairs, details = on_axes(technique, pairs), []
+    for zone, signal in signals:
         height = sum(peak.get("z", 0) for peak in _either(signal, "peaks", "peak") or ())
         sign = signal.get("sign") or (height > 0) - (height < 0)
         foreign = _KINDS.get(signal.get("kind")) or _KINDS.get(zone.get("kind", ""))
-        peaks.append({"c": c, "h": h, "sign": sign, "height": height or sign, "foreign": foreign})
-    return contents_of(hsqc=peaks)
+        signed = {"sign": sign, "height": height or sign} if technique == "hsqc" else {}
+        details.append({"height": height or None, "foreign": foreign} | signed)
+    return contents_of(**{technique: peaks_at(technique, pairs, details)})
 
 
 def _one_dimension(spectrum: dict[str, Any], nuclei: list[str], description: str) -> Contents:

@@ -24,7 +24,7 @@ def read_topspin_xml(text: str, technique: TechniqueName | None, description: st
         names = ["F2", "F1", "intensity"]
         rows = [[peak.get(name, "").strip() for name in names] for peak in peaks]
         block = Block(names, ["f2", "f1", "height"], rows)
-        return read_cross_peaks(block, ("f2", "f1"), description)
+        return read_cross_peaks(block, ("f2", "f1"), technique, description)
     names = ["F1", "intensity"]
     rows = [[peak.get(n, "").strip() for n in names] for peak in root.findall(".//{*}Peak1D")]
     if not rows:

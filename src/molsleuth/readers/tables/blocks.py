@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from molsleuth.readers.tables.cells import Row, number
-from molsleuth.readers.tables.columns import AXES, is_index, role_of
+from molsleuth.readers.tables.columns import AXES, LONG_RANGE, is_index, role_of
 
 _UNIT = re.compile(r"[(\[]?(?:ppm|hz|cm-1|1/cm|a\.?u\.?|%|-)?[)\]]?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(?:grand )?total|sum|mean|average", re.IGNORECASE)
@@ -78,13 +78,15 @@ def headed_blocks(rows: list[Row]) -> tuple[list[Block], list[str]]:
     blocks = [block for block in blocks if block.rows]
     if not all([_fit(block) for block in blocks]):  # noqa: C419 (each block is padded)
         return [], []
-    return [_stacked(block) for block in blocks], loose
+    return blocks, loose
 
 
 def _is_remark(row: Row, roles: list[str]) -> bool:
     """Whether this is a sentence, cut into cells, with a word like "1H" in it by chance."""
     if re.search(r"\d\.\d", re.sub(r"\([^()]*\)", "", line_of(row))):
         return True
+    if next(role for role in roles if role in (*AXES, *LONG_RANGE, "other")) in LONG_RANGE:
+        return True  # A title: columns of correlations follow those of shifts.
     is_long = len(row) > (3 if "other" in roles else 5) and ("other" in roles or row[0] == "#")
     return any(cell.startswith("NMR") for cell in row) or (sum(map(bool, roles)) == 1 and is_long)
 
@@ -93,6 +95,9 @@ def _is_described(row: Row, block: Block) -> bool:
     """Whether a row with no bare number belongs to the table, like "2.61, dd (15.2, 4.1)"."""
     if len(row) == len(block.roles) > 1 and all(row):
         return True
+    filled = {role for role, cell in zip(block.roles, row, strict=False) if cell}
+    if filled and filled <= set(LONG_RANGE):
+        return True  # Correlations that ran on to another line.
     return any(re.match(r"(?:[αβab]:? ?)?-?\d+[.,]\d", cell) for cell in row)
 
 
@@ -130,7 +135,7 @@ def _fit(block: Block) -> bool:
     return True
 
 
-def _stacked(block: Block) -> Block:
+def stacked(block: Block) -> Block:
     """Put the parts of a table that is folded to fit the page below one another."""
     names = [name.lower() for name in block.header]
     axis = next((i for i, role in enumerate(block.roles) if role in AXES), None)

@@ -5,13 +5,21 @@ from itertools import pairwise
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
-from molsleuth.readers.lists import one_bond_share, oriented
+from molsleuth.readers.correlations import WORDS, is_long_range
+from molsleuth.readers.lists import is_2d, one_bond_share, oriented
 from molsleuth.readers.tables.cells import Row, number
 
 _SHIFT = r"(?:δ|d|delta|ppm|(?:chem(?:ical)?)?shifts?)"
 _AFTER = (
     rf"(?:nmr)?{_SHIFT}{{0,2}}(?:inppm)?(?:peaks?|type|mult[a-z]*|dept|j(?:in)?hz|j){{0,3}}[a-e]?"
 )
+_LONG = {name: words.lower() for name, words in WORDS.items() if is_long_range(name)}
+_LONG["hmbc"] += r"|(?:23|[23n])j(?:ch|hc)"
+_LONG["noesy"] += r"|[nr]oes?"
+_NUCLEI = r"(?:key)?(?:1?h(?:1?h|13c|c))?g?"
+_PARTNERS = r"(?:correlations?|corr|partners)?(?:(?:1?h|13c|c)(?:to)?(?:1?h|13c|c))?[a-e]?"
+LONG_RANGE = tuple(_LONG)
+"""The roles of an assignment table's columns of correlations."""
 _ROLES = {
     "carbon": rf"(?:f[12])?{_SHIFT}?(?:13c|c13|c|carbon){_AFTER}",
     "proton": rf"(?:f[12])?{_SHIFT}?(?:1h|h1|h|proton){_AFTER}",
@@ -30,6 +38,7 @@ _ROLES = {
     "type": r"(?:carbon)?type|dept(?:135)?|sign|phase|edit(?:ed|ing)",
     "remark": r"assignments?|annotations?|comments?|notes?|remarks?|shape",
     "position": r"position|pos|no|atom|atomno|[ch]no|number|label|#",
+    **{name: rf"{_NUCLEI}(?:{words}){_PARTNERS}" for name, words in _LONG.items()},
     "other": r"mz|mass|ramanshift[a-z1]*|(?:retention)?time|2(?:theta|θ)|nm",
 }
 AXES = ("carbon", "proton", "f1", "f2", "shift", "wavenumber")
@@ -81,7 +90,7 @@ def guess_roles(rows: list[Row], technique: TechniqueName | None) -> list[str]:
     is_whole = all(cell.isdigit() and 0 < int(cell) < 40 for cell in columns[second])
     is_count = is_whole and max(x) < 17 and not (is_pair and min(y) > 6)
     is_mnova = "type" in roles and len(others) >= 3
-    if technique == "hsqc" or (is_pair and not (is_count or is_mnova)):
+    if is_2d(technique) or (is_pair and not (is_count or is_mnova)):
         if technique in ("c13", "h1") and len(rows) < 4:
             roles[second] = "height"
             return roles
@@ -96,7 +105,7 @@ def guess_roles(rows: list[Row], technique: TechniqueName | None) -> list[str]:
     else:
         raise InputError(
             "cannot tell what these columns hold; add a header such as 1H,13C or ppm,intensity, "
-            "or give the table with --hsqc, --c13 or --h1"
+            "or give the table with its option, such as --hsqc, --hmbc, --cosy, --c13 or --h1"
         )
     return roles
 

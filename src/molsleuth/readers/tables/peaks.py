@@ -5,13 +5,12 @@ import re
 from molsleuth.errors import InputError
 from molsleuth.evidence import Foreign, TechniqueName
 from molsleuth.readers.contents import Contents
+from molsleuth.readers.correlations import experiment_of, on_axes, peaks_at
 from molsleuth.readers.lines import line_fields, usable_heights
 from molsleuth.readers.lists import (
     Peak,
     contents_of,
-    oriented,
     quoted,
-    require_one_bond,
     technique_of,
     whole_protons,
 )
@@ -22,27 +21,27 @@ from molsleuth.readers.text.details import carbon_details, foreign_in, proton_de
 from molsleuth.readers.text.items import scan
 from molsleuth.readers.text.signals import band_details, read_letters
 
-_OTHER_2D = re.compile(r"HMBC|H2BC|COSY|TOCSY|[NR]OESY", re.IGNORECASE)
 _NAMED_AXES: dict[str, TechniqueName] = {"carbon": "c13", "proton": "h1", "wavenumber": "ir"}
 
 
-def other_experiment(description: str) -> str | None:
-    """The 2D experiment other than HSQC that a title or a file's name mentions alone."""
-    found = _OTHER_2D.search(description)
-    return found[0].upper() if found and not re.search("H[SM]QC", description, re.I) else None
-
-
-def read_cross_peaks(block: Block, axes: tuple[str, str], description: str) -> Contents:
+def read_cross_peaks(
+    block: Block, axes: tuple[str, str], stated: TechniqueName | None, description: str
+) -> Contents:
     """The larger shifts are the carbons, whatever the columns are called."""
-    if experiment := other_experiment(description):
-        raise InputError(f"this table is named as a {experiment}; give the HSQC instead")
     notes = _drop_unreadable(block, axes)
     first, second = ([number(cell) or 0.0 for cell in block.column(axis)] for axis in axes)
-    pairs = oriented(first, second)
-    require_one_bond(pairs)
+    pairs = list(zip(first, second, strict=True))
+    technique = experiment_of(pairs, stated, description)
+    pairs = on_axes(technique, pairs)
     if axes[0] == "carbon" and max(first) < max(second):
         notes.append("The 1H and 13C columns have each other's names, and were swapped.")
     heights = block.numbers("height" if "height" in block.roles else "volume")
+    if technique != "hsqc":
+        details = [
+            {"height": height or None, "foreign": foreign}
+            for height, foreign in zip(heights, _foreign(block), strict=True)
+        ]
+        return contents_of(notes, **{technique: peaks_at(technique, pairs, details)})
     types = block.column("type" if "type" in block.roles else "multiplicity")
     peaks = []
     for (c, h), height, kind, foreign in zip(pairs, heights, types, _foreign(block), strict=True):

@@ -1,13 +1,16 @@
 """Assignment tables, as natural-product papers print them: position, δC and type, δH."""
 
 import re
-from dataclasses import dataclass, field
 
 from molsleuth.errors import InputError
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.lists import Peak, contents_of, one_bond_share, quoted
+from molsleuth.readers.correlations import count_note
+from molsleuth.readers.labels import SUFFIX
+from molsleuth.readers.lists import Peak, contents_of, one_bond_share, unread_note
 from molsleuth.readers.tables.blocks import Block
 from molsleuth.readers.tables.cells import Row, number
+from molsleuth.readers.tables.columns import LONG_RANGE
+from molsleuth.readers.tables.sites import Site, continues, correlations_of, is_on_heteroatom, stem
 from molsleuth.readers.text.cross_peaks import sign_of
 from molsleuth.readers.text.details import carbon_details, proton_details
 from molsleuth.readers.text.items import Item, scan
@@ -17,29 +20,6 @@ SEVERAL_COMPOUNDS = (
     "the table has shifts for several compounds or solvents side by side; "
     "keep the columns of one and delete the others"
 )
-_HETEROATOM = re.compile(r"(?<![A-Za-z])[ONS]H")
-_SUFFIX = r"(?:[abαβ]|ax|eq|exo|endo)"
-
-
-@dataclass
-class Site:
-    """One row: an atom's label, and the cells that describe its carbon and its protons."""
-
-    label: str
-    carbon: Item | None = None
-    protons: list[Item] = field(default_factory=list)
-
-
-def stem(label: str) -> str:
-    """The label without what tells two protons of one carbon apart: "2" for "2b" and "H-2β"."""
-    return re.sub(rf"^[HC]-?(?=\d)|[ -]?{_SUFFIX}$|^H$", "", label)
-
-
-def continues(site: Site, previous: Site) -> bool:
-    """Whether a row without a carbon holds another proton of the row before."""
-    if site.carbon or _HETEROATOM.search(site.label + "".join(p.tail for p in site.protons)):
-        return False
-    return stem(site.label) in ("", stem(previous.label))
 
 
 def read_block(block: Block) -> Contents:
@@ -50,7 +30,7 @@ def read_block(block: Block) -> Contents:
         raise InputError(SEVERAL_COMPOUNDS)
     unread: list[str] = []
     sites = [_site(row, block.roles, unread) for row in block.rows]
-    return contents_of_sites(sites, unread)
+    return contents_of_sites(sites, " ".join(block.header), unread)
 
 
 def _site(row: Row, roles: list[str], unread: list[str]) -> Site:
@@ -73,7 +53,13 @@ def _site(row: Row, roles: list[str], unread: list[str]) -> Site:
         label = row[0]
     carbons, protons = (_shifts(texts[role], unread) for role in ("carbon", "proton"))
     unread += [item.text for item in carbons[1:]]
-    return Site(label, carbons[0] if carbons else None, protons)
+    partners = {
+        name: ", ".join(cell for cell, role in zip(row, roles, strict=True) if role == name)
+        for name in LONG_RANGE
+        if name in roles
+    }
+    suffixes = re.findall(rf"(?:^|[;,] ?)H?({SUFFIX}):? ?-?\d+[.,]\d", texts["proton"])
+    return Site(label, carbons[0] if carbons else None, protons, partners, suffixes)
 
 
 def _shifts(cell: str, unread: list[str]) -> list[Item]:
@@ -84,8 +70,10 @@ def _shifts(cell: str, unread: list[str]) -> list[Item]:
     return listed.items
 
 
-def contents_of_sites(rows: list[Site], unread: list[str]) -> Contents:
+def contents_of_sites(rows: list[Site], header: str, unread: list[str]) -> Contents:
     """A proton on the row of a carbon, or on a row that continues it, is also an HSQC peak."""
+    remarks = unread_note(unread)
+    correlations = correlations_of(rows, header, remarks)
     sites: list[Site] = []
     for site in rows:
         if sites and sites[-1].carbon and continues(site, sites[-1]):
@@ -123,12 +111,11 @@ def contents_of_sites(rows: list[Site], unread: list[str]) -> Contents:
             "separate lists, give them with --c13 and --h1"
         )
     notes = [f"Read {len(c13)} 13C signals, {len(h1)} 1H signals and {len(hsqc)} HSQC peaks."]
-    if unread:
-        notes.append(f"Not read: {', '.join(quoted(text) for text in unread[:12])}.")
+    notes += [count_note(name, peaks) for name, peaks in correlations.items()] + remarks
     # Without positions, or with no carbon that lacks a proton, this may be only an HSQC's list.
     is_bare = not any(site.label or (site.carbon and site.carbon.tail) for site in sites)
     partial = bool(c13) and (is_bare or all(site.protons for site in sites))
-    return contents_of(notes, c13=c13, h1=h1, hsqc=hsqc, c13_incomplete=partial)
+    return contents_of(notes, c13=c13, h1=h1, hsqc=hsqc, c13_incomplete=partial, **correlations)
 
 
 def _protons(site: Site, carbon: Peak) -> list[Peak]:
@@ -138,7 +125,7 @@ def _protons(site: Site, carbon: Peak) -> list[Peak]:
     ]
     hydrogens = carbon.get("hydrogens", ())
     for peak in peaks:
-        if hydrogens == (0,) or (not carbon and _HETEROATOM.search(site.label)):
+        if hydrogens == (0,) or (not carbon and is_on_heteroatom(site.label)):
             peak["exchangeable"] = True
         elif not peak.get("n") and len(hydrogens) == 1 and hydrogens[0] % len(peaks) == 0:
             peak["n"] = hydrogens[0] // len(peaks) * _copies(site.label)

@@ -7,18 +7,18 @@ from itertools import pairwise
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
-from molsleuth.readers.lists import contents_of, one_bond_share, oriented, quoted
+from molsleuth.readers.correlations import experiments_named, is_long_range, unused_experiment
+from molsleuth.readers.lists import contents_of, is_2d, one_bond_share, oriented, quoted
 from molsleuth.readers.merge import merge
 from molsleuth.readers.tables import positions
-from molsleuth.readers.tables.blocks import Block, headed_blocks, is_comment, line_of
+from molsleuth.readers.tables.blocks import Block, headed_blocks, is_comment, line_of, stacked
 from molsleuth.readers.tables.cells import Row, number
-from molsleuth.readers.tables.columns import AXES, guess_roles, is_index
+from molsleuth.readers.tables.columns import AXES, LONG_RANGE, guess_roles, is_index
 from molsleuth.readers.tables.curves import read_curve
-from molsleuth.readers.tables.peaks import other_experiment, read_cross_peaks, read_peaks
+from molsleuth.readers.tables.peaks import read_cross_peaks, read_peaks
 from molsleuth.readers.text.sections import solvent_in
 
 _NAMED: dict[TechniqueName, str] = {
-    "hsqc": r"H[SM]QC",
     "c13": r"13C|C13|carbon|DEPT|APT",
     "h1": r"1H|H1|proton",
     "ir": r"(?:FT)?IR",
@@ -32,7 +32,7 @@ def technique_named(name: str) -> TechniqueName | None:
         for t, word in _NAMED.items()
         if re.search(rf"(?<![a-z\d])(?:{word})(?![a-z])", name, re.I)
     ]
-    return found[0] if len(found) == 1 or "hsqc" in found else None
+    return next(iter(experiments_named(name)), found[0] if len(found) == 1 else None)
 
 
 def read_table(
@@ -55,7 +55,7 @@ def read_table(
     parts = []
     for index, block in enumerate(blocks, 1):
         title = " ".join(title for title in block.titles[-3:] if not title.startswith("#"))
-        if len(blocks) > 1 and "f1" in block.roles and (experiment := other_experiment(title)):
+        if len(blocks) > 1 and "f1" in block.roles and (experiment := unused_experiment(title)):
             notes.append(f"The {experiment} table was not used.")
         else:
             parts.append((f"table {index}", _read_block(block, technique, f"{title} {name}")))
@@ -68,6 +68,9 @@ def read_table(
 
 
 def _read_block(block: Block, technique: TechniqueName | None, description: str) -> Contents:
+    said = technique_named(description) or technique
+    if not (is_2d(said) and block.roles in (["shift"] * 2, ["proton"] * 2)):
+        block = stacked(block)
     roles = set(block.roles)
     if not roles & set(AXES):
         raise InputError(
@@ -75,20 +78,23 @@ def _read_block(block: Block, technique: TechniqueName | None, description: str)
             "give a mass with --mz or --mw"
         )
     if {"f1", "f2"} <= roles:
-        return read_cross_peaks(block, ("f2", "f1"), description)
+        return read_cross_peaks(block, ("f2", "f1"), technique, description)
+    if roles & set(LONG_RANGE) and roles & {"carbon", "proton"}:
+        return positions.read_block(block)
+    is_named = is_long_range(said) and "position" not in roles
     if {"carbon", "proton"} <= roles:
-        if _is_plain_hsqc(block):
-            return read_cross_peaks(block, ("carbon", "proton"), description)
+        if _is_plain_hsqc(block) or is_named:
+            return read_cross_peaks(block, ("carbon", "proton"), technique, description)
         if _are_separate_lists(block):
             note = "The two columns were read as separate lists, not as HSQC pairs."
             lists = [read_peaks(replace(block), a, None, description) for a in ("carbon", "proton")]
             return merge([("13C", lists[0]), ("1H", lists[1]), ("", contents_of([note]))])
         return positions.read_block(block)
     axes = [role for role in block.roles if role in AXES]
-    if len(axes) > 1 and set(axes) <= {"shift"} and len(axes) == 2:
-        block.roles[block.roles.index("shift")] = "f2"
-        block.roles[block.roles.index("shift")] = "f1"
-        return read_cross_peaks(block, ("f2", "f1"), description)
+    if axes == ["shift"] * 2 or (is_named and axes == ["proton"] * 2):
+        block.roles[block.roles.index(axes[0])] = "f2"
+        block.roles[block.roles.index(axes[1])] = "f1"
+        return read_cross_peaks(block, ("f2", "f1"), technique, description)
     if len(axes) > len(set(axes)):
         raise InputError(positions.SEVERAL_COMPOUNDS)
     if len(axes) > 1:
@@ -147,25 +153,29 @@ def _headless_block(
     after = [line_of(row) for row in rows[run[-1] + 1 :]]
     # Lists that wrap over several lines can look like tables.
     is_list = re.compile(r"(?:^|NMR|δ|IR\b|\().*?(?<![\d.:/-])\d+\.\d+(?![\d.]| ?MHz)")
-    if any(is_list.search(line[:300]) for line in titles if re.search(r"^[\d-]|NMR|δ|IR", line)):
+    headed = [t for t in titles if re.search(r"^[\d-]|NMR|δ|IR", t) or experiments_named(t)]
+    if any(is_list.search(line[:300]) for line in headed):
         return None
     if any(re.match(r"-?\d+\.\d", line) for line in after):
         return None
     if any(
-        re.search(r"[()/]|\dH\b|NMR|^J|\d[ ,]+\d", cell)
+        re.search(r"[()/→]|->|\d:(?!\d)|\dH\b|NMR|^J|\d[ ,]+\d", cell)
         for row in data
         for cell in row[:4]
         if number(cell) is None
     ):
         return None
-    if len(shape) > 1 and _is_wrapped_list(data, shape):
+    named = technique_named(" ".join([*titles, name]))
+    technique = named if is_long_range(named) and len(shape) > 1 else technique
+    is_pairs = is_long_range(technique) and len(shape) < 4
+    if len(shape) > 1 and not is_pairs and _is_wrapped_list(data, shape):
         return None
     width = max(map(len, data))
     data = [(row + [""] * width)[:width] for row in data]
     try:
         roles = guess_roles(data, technique)
     except InputError:
-        if not (named := technique_named(" ".join([*titles, name]))):
+        if not named:
             raise
         roles = guess_roles(data, named)
     if not set(roles) & set(AXES):

@@ -8,10 +8,10 @@ from pathlib import Path
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
+from molsleuth.readers.correlations import is_long_range, unused_experiment
 from molsleuth.readers.lists import contents_of
 from molsleuth.readers.merge import merge
 from molsleuth.readers.tables.cells import Row
-from molsleuth.readers.tables.peaks import other_experiment
 from molsleuth.readers.tables.table import read_table, technique_named
 from molsleuth.readers.text.dispatch import read_text
 from molsleuth.readers.text.normalise import normalise
@@ -27,13 +27,13 @@ def read_workbook(path: Path, technique: TechniqueName | None) -> Contents:
         named = technique_named(name)
         if len(sheets) == 1:
             return _read_sheet(rows, technique, f"{name} {path.stem}")
-        if other_experiment(name) or not _has_data(rows):
+        if unused_experiment(name) or not _has_data(rows):
             unused.append(name)
             continue
         try:
             part = _read_sheet(rows, None, name)
         except InputError as error:
-            if named:
+            if named and not is_long_range(named):
                 raise InputError(f"sheet {name}: {error}") from None
             unused.append(f"{name} ({str(error).partition(';')[0]})")
         else:

@@ -15,6 +15,7 @@ from molsleuth.readers.text.normalise import normalise
 from molsleuth.readers.text.pasted_table import read_pasted_table
 from molsleuth.readers.text.prose import MAX_CHARACTERS, read_prose
 from molsleuth.readers.text.sections import solvent_in, split_sections
+from molsleuth.techniques import TECHNIQUES
 
 _NOT_A_NUMBER = re.compile(r"(?<![\w.])(?:nan|inf(?:inity)?)(?![\w.])", re.IGNORECASE)
 
@@ -67,9 +68,8 @@ def _with_surroundings(table: Contents, lines: list[str]) -> Contents:
     parts, unread = [("the table", table)], []
     for line in lines[:50]:
         kinds = {section.kind for section in split_sections(line[:2000])}
-        if kinds & {"mass", "formula", "solvent"} or (
-            kinds & {"ir", "h1", "c13"} and re.search(r"\d{3}, \d{3}|\d\.\d+(?:,| ?\()", line)
-        ):
+        has_list = re.search(r"\d{3}, \d{3}|\d\.\d+(?:[,/]| ?[(→])|(?:19F|31P).*\d\.\d", line)
+        if kinds & {"mass", "formula", "solvent"} or (kinds & {*TECHNIQUES, "other"} and has_list):
             parts.append((quoted(line, 30), read_prose(line, None)))
         elif solvent := solvent_in(line):
             parts.append(("the caption", contents_of(solvent=solvent)))

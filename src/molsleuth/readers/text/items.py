@@ -76,7 +76,7 @@ class Scan:
 def scan(text: str) -> Scan:
     """Numbers inside brackets, couplings, counts and quantities with a unit are never items."""
     result = Scan(header=text)
-    text, result.decimal_commas = _with_decimal_points(text)
+    text, result.decimal_commas = with_decimal_points(text)
     masked = mask_brackets(text)
     if stray := re.search(r"[(\[{]", masked):
         raise InputError(f"the bracket in {quoted(text[stray.start() :], 40)} is not closed")
@@ -137,7 +137,7 @@ def _item(token: re.Match[str], masked: str) -> tuple[Item, int]:
     return Item(token[0], min(first, second), max(first, second)), token.end()
 
 
-def _with_decimal_points(text: str) -> tuple[str, bool]:
+def with_decimal_points(text: str) -> tuple[str, bool]:
     """Turn "7,26" into "7.26". Where points are in use, "J = 8,2 Hz" remains two couplings."""
     masked = mask_brackets(text)
     has_points = bool(re.search(r"\d\.\d", masked))

@@ -18,6 +18,11 @@ _MISCOPIED = str.maketrans("¼þ", "=+")
 _MISCOPIED_DASH = re.compile(r"(?<=\d)e(?=\d+\.\d|\d{3,4}\b)(?!0\d)")
 _RAISED_POINT = re.compile(r"(?<![\w.])(\d+)·(?=\d)")
 _MARKUP = re.compile(r"</?(?:su[bp]|[ib]|em|strong)>|\*\*")
+# A PDF breaks the line after a superscript, which would leave 13 at the end of the list before.
+_BROKEN_HEADING = re.compile(
+    r"(?<![\w.])(?:1\s{0,3}H|13\s{0,3}C|19\s{0,3}F|31\s{0,3}P|11\s{0,3}B|15\s{0,3}N|29\s{0,3}Si)"
+    r"\s{0,3}(?:\{[^{}]{1,12}\})?[\s-]{0,3}NMR"
+)
 FILLER = "\ue000"
 
 
@@ -26,7 +31,8 @@ def normalise(text: str) -> str:
     text = _FOOTNOTE.sub("", _MARKUP.sub("", text)).replace("´", "'").translate(_MISCOPIED)
     text = _RAISED_POINT.sub(r"\1.", _MISCOPIED_DASH.sub("-", text))
     text = unicodedata.normalize("NFKC", text).translate(_PLAIN).replace(FILLER, "")
-    return "\n".join(text.splitlines())
+    text = "\n".join(text.splitlines())
+    return _BROKEN_HEADING.sub(lambda found: re.sub(r"\s*\n\s*", " ", found[0]), text)
 
 
 def mask_brackets(text: str) -> str:

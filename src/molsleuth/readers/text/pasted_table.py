@@ -3,15 +3,13 @@
 import re
 
 from molsleuth.errors import InputError
+from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
+from molsleuth.readers.correlations import experiments_named, is_long_range, joins_protons
+from molsleuth.readers.labels import LABEL, POSITION, names_carbon, names_proton
 from molsleuth.readers.lists import quoted
-from molsleuth.readers.tables.positions import (
-    SEVERAL_COMPOUNDS,
-    Site,
-    contents_of_sites,
-    continues,
-    stem,
-)
+from molsleuth.readers.tables.positions import SEVERAL_COMPOUNDS, contents_of_sites
+from molsleuth.readers.tables.sites import Site, continues, stem
 from molsleuth.readers.text.details import carbon_details
 from molsleuth.readers.text.items import Item, scan
 from molsleuth.readers.text.normalise import FILLER, mask_brackets
@@ -25,6 +23,9 @@ _LABEL = (
     r"|[ON]H2?|OMe|OCH3|[abαβ]"
 )
 _ROW = re.compile(rf"\s*(?:{_LABEL})(?:[/,] ?(?:{_LABEL}))*\s+-?\d{{1,3}}\.\d")
+_PARTNER = rf"(?:{LABEL}|{POSITION})(?![\w.]| ?H(?!\d?-))"
+_PARTNERS_ALONE = re.compile(rf"\s*{_PARTNER}(?:, ?{_PARTNER})*,?\s*")
+_2D_NUCLEI = re.compile(r"1H ?[-,/→] ?(?:1H|13C)|13C ?[-,/→] ?1H|(?<=HMBC|COSY|OESY) ?\([^()]*\)")
 _LAST_LABEL = re.compile(rf"(?<!\S)(?:{_LABEL})(?:/(?:{_LABEL}))*\s*$")
 
 
@@ -42,6 +43,7 @@ def read_pasted_table(text: str) -> tuple[Contents, list[str]] | None:
         return None
     if not labelled:
         return None
+    whole_header, header = header, _2D_NUCLEI.sub("", header)
     halves = max(1, len(_POSITION.findall(header)))
     if max(len(_CARBON.findall(header)), len(_PROTON.findall(header))) > halves:
         raise InputError(SEVERAL_COMPOUNDS)
@@ -49,7 +51,11 @@ def read_pasted_table(text: str) -> tuple[Contents, list[str]] | None:
     around = lines[:start]
     unread: list[str] = []
     for line in lines[start:]:
+        if not re.search("CH[23]", text):  # A PDF sets its subscripts apart.
+            line = re.sub(r"CH ([23])(?![\w.])", r"CH\1", line)
         shift = _SHIFT.search(mask_brackets(line))
+        if halves == 1 and _PARTNERS_ALONE.fullmatch(line) and _runs_on(columns[0], line):
+            continue
         if (
             not shift
             or shift.start() > 80
@@ -59,7 +65,8 @@ def read_pasted_table(text: str) -> tuple[Contents, list[str]] | None:
             around.append(line)
         else:
             _place(_sites(line, header, halves, unread), columns, line)
-    return contents_of_sites([site for column in columns for site in column], unread), around
+    sites = [site for column in columns for site in column]
+    return contents_of_sites(sites, whole_header, unread), around
 
 
 def _is_header(line: str) -> bool:
@@ -72,12 +79,19 @@ def _sites(line: str, header: str, halves: int, unread: list[str]) -> list[Site]
     masked = mask_brackets(line)
     shifts = list(_SHIFT.finditer(masked))
     sites = [Site(line[: shifts[0].start()].strip())]
+    correlations = [name for name in experiments_named(header) if is_long_range(name)]
     for shift, end in zip(shifts, [s.start() for s in shifts[1:]] + [len(line)], strict=True):
         label = _LAST_LABEL.search(masked[shift.end() : end]) if end < len(line) else None
         stop = shift.end() + label.start() if label else end
         # Whatever follows the description is from the HMBC or COSY column.
-        extra = re.search(r"\s(?:[HC]-)?\d+(?![\d.]*\s?H)", masked[shift.end() : stop])
-        items = scan(line[shift.start() : shift.end() + extra.start() if extra else stop]).items
+        extra = re.search(rf"(?<!,)\s{_PARTNER}|\s\d+(?![\d.]*\s?H)", masked[shift.end() : stop])
+        described = shift.end() + extra.start() if extra else stop
+        items = scan(line[shift.start() : described]).items
+        if correlations and halves == 1 and items and _is_partner(items[0], sites[-1], header):
+            sites[-1].partners = _partners(line[shift.start() :], correlations, unread)
+            break
+        if correlations and extra and (label or end == len(line)):
+            sites[-1].partners = _partners(line[described:stop], correlations, unread)
         if not items:
             unread.append(line[shift.start() : stop])
         elif not _is_carbon(items[0], header):
@@ -89,6 +103,48 @@ def _sites(line: str, header: str, halves: int, unread: list[str]) -> list[Site]
         if label and halves > 1:
             sites.append(Site(label[0].strip().replace(FILLER, "")))
     return sites
+
+
+def _is_partner(item: Item, site: Site, header: str) -> bool:
+    """Whether a bare shift comes too late in its row to be the atom's own."""
+    if not site.protons or re.search(r"[A-Za-z(]", item.tail):
+        return False
+    carbon, proton = _CARBON.search(header), _PROTON.search(header)
+    if _is_carbon(item, "") and not (carbon and proton and proton.start() < carbon.start()):
+        return True
+    return bool(site.carbon if _is_carbon(item, header) else site.protons[-1].tail)
+
+
+def _partners(
+    text: str, columns: list[TechniqueName], unread: list[str]
+) -> dict[TechniqueName, str]:
+    """Share the end of a row among the columns of correlations, of which any may be empty."""
+    cells = [text] if len(columns) == 1 else re.split(r"(?<![,;\s])\s+(?![\s(])", text.strip())
+    if len(cells) == len(columns):
+        return dict(zip(columns, cells, strict=True))
+    partners = {}
+    for cell in cells:
+        first = cell.partition(",")[0]
+        is_carbon = names_carbon(first) or bool(re.fullmatch(r"\d{2,3}\.\d", first))
+        fitting = [
+            name
+            for name in columns
+            if (names_proton(first) if joins_protons(name) else is_carbon) and name not in partners
+        ]
+        if len(fitting) == 1:
+            partners[fitting[0]] = cell
+        else:
+            unread.append(f"{cell} (of which column?)")
+    return partners
+
+
+def _runs_on(column: list[Site], line: str) -> bool:
+    """Add a line of labels to the cell above it that ends with a comma."""
+    partners = column[-1].partners if column else {}
+    unfinished = [name for name, cell in partners.items() if cell.rstrip().endswith(",")]
+    if len(unfinished) == 1:
+        partners[unfinished[0]] += f" {line}"
+    return len(unfinished) == 1
 
 
 def _is_carbon(item: Item, header: str) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from molsleuth.errors import InputError
 from molsleuth.evidence import Phase, TechniqueName
 from molsleuth.readers.contents import Contents
+from molsleuth.readers.correlations import count_note, is_long_range, peaks_at
+from molsleuth.readers.labels import Labels
 from molsleuth.readers.lists import (
     LIMITS,
     Peak,
@@ -14,12 +16,14 @@ from molsleuth.readers.lists import (
     oriented,
     quoted,
     technique_of,
+    unread_note,
 )
 from molsleuth.readers.merge import merge
 from molsleuth.readers.text import signals
 from molsleuth.readers.text.cross_peaks import are_pairs, cross_peaks, unbracket_pairs
 from molsleuth.readers.text.details import proton_details
 from molsleuth.readers.text.items import Item, Scan, scan
+from molsleuth.readers.text.long_range import labels_in, read_pairs
 from molsleuth.readers.text.mass import read_mass
 from molsleuth.readers.text.sections import Section, solvent_in, split_sections
 from molsleuth.techniques import TECHNIQUES
@@ -37,6 +41,7 @@ _PHASES: dict[Phase, str] = {
 _MISSING = re.compile(
     r"(?i)not (?:be )?(?:observed|detected|seen|found|visible)|hidden|obscured|missing|under the"
 )
+_ELEMENT = re.compile(r"(?:19|31|11|29|77|δ|^) ?(F|P|B|Si|Se)(?![a-z])")
 _PER_CM = re.compile(r"/?\s?cm\s?\^?\s?(?:-\s?1|1(?![\d.,]?\d| \d))?(?![a-z])|1/cm", re.IGNORECASE)
 
 
@@ -45,14 +50,18 @@ def read_prose(text: str, technique: TechniqueName | None) -> Contents:
     if len(text) > MAX_CHARACTERS:
         raise InputError("this is too long for a peak list and is not a table; give just the peaks")
     sections = split_sections(text)
+    if is_long_range(technique) and all(section.heading[:1] in "δ" for section in sections):
+        sections = [Section("", "", text)]
     has_headings = any(section.kind in (*_TECHNIQUES, "nmr") for section in sections)
     parts: dict[str, Contents] = {}
-    for index, section in enumerate(sections):
+    labels = Labels()
+    # Correlations come last, since they may name atoms by the labels of the 1D lists.
+    for index, section in enumerate(sorted(sections, key=lambda s: is_long_range(s.kind))):
         if section.kind == "" and has_headings and re.search(r"[A-Za-z]{3}|^[^.]*$", section.body):
             section = replace(section, kind="other")
-        part = _read_section(section, technique)
+        part = _read_section(section, technique, labels)
         name = f"the {section.kind} text {index}"
-        if part.spectra:
+        if part.spectra and not is_long_range(part.spectra[0].technique):
             label = TECHNIQUES[part.spectra[0].technique].label
             name = f"the {'DEPT' if part.evidence.dept else label} list"
         if name in parts:
@@ -61,17 +70,19 @@ def read_prose(text: str, technique: TechniqueName | None) -> Contents:
     return merge(list(parts.items()))
 
 
-def _read_section(section: Section, stated: TechniqueName | None) -> Contents:
+def _read_section(section: Section, stated: TechniqueName | None, labels: Labels) -> Contents:
     whole = section.heading + section.body
     if section.kind == "mass":
         return read_mass(whole)
     if section.kind in ("formula", "solvent"):
         value, *rest = re.split(r"[\n;]|[,.]\s|\.$", section.body.strip(), maxsplit=1)
-        return contents_of(_unread(rest), **{section.kind: value.strip() or None})
+        return contents_of(unread_note(rest), **{section.kind: value.strip() or None})
     if section.kind == "other":
-        return contents_of(_unread([whole]))
+        return _read_other(section)
     body = _bare_list(section.body)
     technique = _TECHNIQUES.get(section.kind, stated)
+    if technique and is_long_range(technique):
+        return _read_long_range(replace(section, body=body), technique, labels)
     if technique == "ir" or (technique is None and _PER_CM.search(body)):
         technique, body = "ir", _without_thousands(_PER_CM.sub(" ", body))
     elif technique in (None, "hsqc"):
@@ -81,7 +92,7 @@ def _read_section(section: Section, stated: TechniqueName | None) -> Contents:
     header = section.heading + listed.header
     items = _trusted(listed, headed=section.kind != "", technique=technique)
     if not items:
-        return contents_of(_unread([whole]))
+        return contents_of(unread_note([whole]))
     if section.kind == "":
         titled = bool(re.search(r"[A-Za-z]{4}", header)) and not solvent_in(header)
         described = sum("." in item.text and bool(item.tail) for item in items)
@@ -101,9 +112,39 @@ def _read_section(section: Section, stated: TechniqueName | None) -> Contents:
         technique = technique_of([item.value for item in items], technique)
         items = _in_range(items, technique, notes) if section.kind else items
         fields = _fields(items, technique, header, whole, notes)
+        if nucleus := TECHNIQUES[technique].axes[0].nucleus:
+            labels_in(items, nucleus, labels)
     if section.kind == "dept":
         fields = _as_dept(fields, section.heading)
-    return contents_of(notes + _unread(listed.unread), **fields)
+    return contents_of(notes + unread_note(listed.unread), **fields)
+
+
+def _read_other(section: Section) -> Contents:
+    """Of another nucleus's spectrum, all that is used is that it shows a signal."""
+    notes = unread_note([section.heading + section.body])
+    element = _ELEMENT.match(section.heading)
+    shifts = re.sub(r"\([^()]*\)|\{[^{}]*\}", "", section.body)
+    if not element or not re.match(r"[^A-Za-z\d]*(?:(?:d|delta|ppm)\W+)*\d", shifts):
+        return contents_of(notes)
+    note = f"The {section.heading.strip()} signals show that the sample holds {element[1]}."
+    return contents_of([*notes, note], elements=[element[1]])
+
+
+def _read_long_range(section: Section, technique: TechniqueName, labels: Labels) -> Contents:
+    unread: list[str] = []
+    try:
+        pairs = read_pairs(section.body, technique, labels, unread)
+    except InputError as error:
+        if not section.kind:
+            raise
+        # A paragraph's other lists are of use without this one.
+        return contents_of([f"Not read: {quoted(section.heading + section.body)} ({error})."])
+    if not pairs:
+        return contents_of(unread_note([section.heading + section.body]))
+    peaks = peaks_at(technique, pairs)
+    notes = [count_note(technique, peaks), *unread_note(list(dict.fromkeys(unread)))]
+    solvent = solvent_in(re.split(r"\d\.\d", section.body)[0])
+    return contents_of(notes, solvent=solvent, **{technique: peaks})
 
 
 def _fields(
@@ -211,9 +252,3 @@ def _bare_list(body: str) -> str:
 
 def _without_thousands(body: str) -> str:
     return re.sub(r"(?<![\w.])([1-4])[, ](\d{3})(?!\d)", r"\1\2", body)
-
-
-def _unread(pieces: list[str]) -> list[str]:
-    shown = [quoted(piece.strip(" .,;:\n")) for piece in pieces if re.search(r"\w", piece)]
-    more = f" and {len(shown) - 12} more" if len(shown) > 12 else ""
-    return [f"Not read: {', '.join(shown[:12])}{more}."] if shown else []

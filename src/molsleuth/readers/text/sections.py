@@ -4,20 +4,23 @@ import re
 from dataclasses import dataclass
 
 from molsleuth.chem.solvents import find_solvent
+from molsleuth.readers.correlations import UNUSED, WORDS, is_long_range
 from molsleuth.readers.text.normalise import FILLER, mask_brackets
 
 _NMR = rf"[ -]{{0,3}}{FILLER}{{0,12}}[ -]{{0,3}}(?:NMR|RMN|N\.M\.R\.?)"
 _LABEL = rf"(?= ?{FILLER}{{0,80}} ?(?:shifts? ?|peaks ?)?[:=δ])"
+_2D = r"(?:(?:key|selected) )?(?:(?:1H|13C|H) ?[-,/] ?(?:1H|13C|[HC])[ -])?(?:g|ed-?|DQF-?)?"
 # Order matters where two start at the same place: "δH/δC" before "δH".
 _HEADINGS = {
-    "hsqc": r"δ ?H ?/ ?δ ?C|δ ?C ?/ ?δ ?H|(?:1H[-,/]13C[ -])?(?:g|ed-?)?H[SM]QC(?:[ -]NMR)?",
+    "unused": rf"{_2D}(?:{UNUSED})",
+    **{name: rf"{_2D}(?:{words})(?:[ -]NMR)?" for name, words in WORDS.items()},
+    "pairs": r"δ ?H ?/ ?δ ?[CH]|δ ?C ?/ ?δ ?H",
     "other": (
         rf"(?:19 ?F|31 ?P|11 ?B|15 ?N|29 ?Si|77 ?Se|119 ?Sn|195 ?Pt|7 ?Li|17 ?O|27 ?Al)(?![a-z])"
         rf"(?:{_NMR})?|(?:2 ?H|\d{{0,3}}(?-i:[ABD-GI-Z][a-z]?)(?<=\d.)|[FPB]){_NMR}"
         r"|δ ?(?-i:[FPBN]|Si)\b|(?-i:[Mm]\.? ?p\b|[Bb]\.?p\b|M\.?P\b|R ?[fF]\b|E?CD\b|t ?R\b)"
         r"|(?:melting|boiling) point|optical rotation|UV\b|λ ?max(?![^μ]{0,200}μ(?!g|mol|L))"
         r"|anal\b|calcd?\b|found:|(?:elemental |micro)?analysis|HPLC\b|TLC\b|yield\b|raman\b"
-        r"|(?:1H[-,/]1(?:H|3C)[ -])?(?:COSY|HMBC|[NR]OESY|TOCSY)"
     ),
     "dept": r"(?:13 ?C[ -])?DEPT(?:[ -]?(?:135|90|45))?(?:[ -]NMR)?",
     "c13": rf"(?:13 ?C|C-?13|carbon|C){_NMR}|CMR\b|δ ?(?:13)?C\b|(?:13 ?C|C13){_LABEL}|^13C\b",
@@ -66,7 +69,14 @@ def split_sections(text: str) -> list[Section]:
             continue
         # "1H NMR (CDCl3) δH", "IR (KBr) νmax" and "HRMS (ESI) m/z" are one heading each.
         adjoining = start - last < 100 and not _DATA.search(masked[last:start])
-        if adjoining and previous == "nmr" and kind in ("c13", "h1", "hsqc", "dept"):
+        if kind == "pairs" or masked[start] == "δ":
+            # Among correlations, "δH" and "δC" only say which shift is which.
+            if (is_long_range(previous) or previous == "unused") and (
+                adjoining or not re.search(r"[.\n]\s*$", masked[last:start])
+            ):
+                continue
+            kind = "hsqc" if kind == "pairs" else kind
+        if adjoining and previous == "nmr" and kind in ("c13", "h1", "dept", *WORDS):
             kept[-1] = (first, end, kind)
         elif adjoining and (kind == previous or (previous, kind) == ("c13", "dept")):
             kept[-1] = (first, last if kind == "mass" else end, previous)
@@ -74,7 +84,7 @@ def split_sections(text: str) -> list[Section]:
             kept.append((start, end, kind))
     ends = [start for start, _, _ in kept[1:]] + [len(text)]
     return [
-        Section(kind, text[start:middle], text[middle:end])
+        Section("other" if kind == "unused" else kind, text[start:middle], text[middle:end])
         for (start, middle, kind), end in zip(kept, ends, strict=True)
         if text[start:end].strip()
     ]
