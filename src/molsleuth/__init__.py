@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from molsleuth.workflows.identify import identify
     from molsleuth.workflows.predict import predict
     from molsleuth.workflows.read import read
+    from molsleuth.workflows.record import record_spectra
     from molsleuth.workflows.verify import verify
 
 __all__ = [
@@ -21,9 +22,15 @@ __all__ = [
     "identify",
     "predict",
     "read",
+    "record_spectra",
     "verify",
 ]
-_HOMES = {"Evidence": "evidence", "InputError": "errors", "build_library": "library.build"}
+_HOMES = {
+    "Evidence": "evidence",
+    "InputError": "errors",
+    "build_library": "library.build",
+    "record_spectra": "workflows.record",
+}
 
 
 def __getattr__(name: str) -> Any:

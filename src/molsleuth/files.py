@@ -3,12 +3,14 @@
 import glob
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
+
+from molsleuth.errors import InputError
 
 
 def cache_folder() -> Path:
@@ -18,6 +20,27 @@ def cache_folder() -> Path:
 
 def data_folder() -> Path:
     return Path(os.environ.get("MOLSLEUTH_DATA") or platformdirs.user_data_path("molsleuth"))
+
+
+def refuse_overwriting(output: str | Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse an output that is an input under any name, or a file in a folder that is one.
+
+    Inputs that name nothing on disk, such as typed peaks, are passed over.
+    """
+    if not _identities([output]):
+        return
+    real = Path(output).resolve()
+    places = _identities([real, *real.parents])
+    for given in inputs:
+        # A folder's links lead to files that are read too.
+        if _identities([given]) and places & _identities([given, *Path(given).rglob("*")]):
+            raise InputError(f"{output} is an input, and would be overwritten; name a new file")
+
+
+def _identities(paths: Iterable[str | Path]) -> set[tuple[int, int]]:
+    """Of those that exist; the same through any link, and in any case that the system accepts."""
+    found = (Path(path).stat() for path in paths if os.path.exists(path))  # noqa: PTH110 (Path's raises on a long text)
+    return {(status.st_dev, status.st_ino) for status in found}
 
 
 @contextmanager

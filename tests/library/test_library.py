@@ -109,7 +109,7 @@ def test_the_everyday_name_wins():
 
 def test_a_source_is_never_overwritten(tmp_path):
     (source := tmp_path / "a.smi").write_text(SMI)
-    with pytest.raises(InputError, match="a source"):
+    with pytest.raises(InputError, match="is an input"):
         build_library([source], source)
     assert source.read_text() == SMI
 

@@ -3,6 +3,7 @@
 import pytest
 from rdkit import Chem
 
+from molsleuth import InputError
 from molsleuth.library.build import build_library
 from molsleuth.library.filters import Filters
 from molsleuth.library.sources import read_source
@@ -49,3 +50,37 @@ def test_filters_pass_over_plurals_and_the_sign_of_a_hybrid(tmp_path, filters):
     (source := tmp_path / "a.csv").write_text(text, "utf-8")
     library = Library(build_library([source], tmp_path / "a.lib").path)
     assert filters.rows(library, 0).tolist() == [1]
+
+
+def test_lotus_joins_classes_with_a_dollar(tmp_path):
+    header = "structure_smiles,structure_taxonomy_npclassifier_01pathway"
+    (source := tmp_path / "a.csv").write_text(f"{header}\nCCO,Alkaloids $ Terpenoids\n")
+    (entry,) = Library(build_library([source], tmp_path / "a.lib").path).entries()
+    assert entry.classes == ("Alkaloids", "Terpenoids")
+
+
+@pytest.mark.parametrize("line", ["{smiles}\t{name}\n", "{name}\t{smiles}\n"])
+@pytest.mark.parametrize("last", ['2"-ol', 'ol 2"', "ol"])
+def test_a_stray_quote_among_tabs_is_text(tmp_path, line, last):
+    rows = [("smiles", "name"), ("CO", '"first'), ("CCO", "second"), ("CCCO", last), ("CC", "end")]
+    (source := tmp_path / "a.tsv").write_text(
+        "".join(line.format(smiles=s, name=n) for s, n in rows)
+    )
+    assert [row[:3] for row in read_source(source)] == [
+        (f"a.tsv line {number}", *row) for number, row in enumerate(rows[1:], 2)
+    ]
+
+
+def test_a_stray_quote_among_commas_is_named_even_if_a_later_one_closes_it(tmp_path):
+    (source := tmp_path / "a.csv").write_text('smiles,name\nCO,"first\nCCO,second\nCCCO,ol 2"\n')
+    with pytest.raises(InputError, match="line 2 has a quote"):
+        list(read_source(source))
+
+
+@pytest.mark.parametrize(
+    "text", ['smiles,name\nCO,"wood\nspirit"', 'name,smiles\n"wood\nspirit",CO']
+)
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_quoted_cell_may_span_lines(tmp_path, text, delimiter):
+    (source := tmp_path / "a.csv").write_text(text.replace(",", delimiter))
+    assert [row[1:3] for row in read_source(source)] == [("CO", "wood\nspirit")]

@@ -1,14 +1,16 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
 
 import molsleuth
 from molsleuth import Evidence, InputError, build_library
-from molsleuth.library.build import record_spectra
 from molsleuth.library.installed import open_libraries
 
+# These references are unlike the predictions on purpose, to show which of the two is matched.
+record_spectra = partial(molsleuth.record_spectra, force=True)
 SMILES = {
     "menthol": "CC1CCC(C(C)C)C(O)C1",
     "vanillin": "COc1cc(C=O)ccc1O",

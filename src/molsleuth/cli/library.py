@@ -2,18 +2,20 @@
 
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from molsleuth.cli import options as o
 from molsleuth.cli.console import say, showing_progress
+from molsleuth.techniques import TECHNIQUES
 
 if TYPE_CHECKING:
     from molsleuth.library.build import Built
+    from molsleuth.library.records import Record
 
 app = typer.Typer(help="Build and manage libraries of structures.", no_args_is_help=True)
-_LISTED = 10
+_LISTED, _PEAKS_LISTED = 10, 4
 Sources = Annotated[
     list[Path], typer.Argument(help=".smi, .csv, .tsv, .sdf, .parquet or .zip files.")
 ]
@@ -21,16 +23,21 @@ Own = Annotated[str, typer.Argument(help="A .lib file or an installed name; made
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+DiscardSpectra = Annotated[
+    bool, typer.Option("--discard-spectra", help="Even if recorded spectra are lost.")
+]
+Existing = Annotated[str, typer.Argument(help="A .lib file or an installed name.")]
 
 
 @app.command()
 def build(
     sources: Sources,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="LIB", help="The new file.")],
+    discard_spectra: DiscardSpectra = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Make a library, to search with --library."""
-    _build(sources, output, scheduler)
+    _build(sources, output, scheduler=scheduler, discard_spectra=discard_spectra)
 
 
 @app.command()
@@ -46,7 +53,9 @@ def add(
     from molsleuth.library.installed import install, installing
 
     if source.suffix == ".lib":
-        print(f"{install(source)} is installed")
+        with showing_progress():
+            name = install(source)
+        print(f"{name} is installed")
         return
     named = DATABASES.get(str(source).lower())
     if not (named or source.exists()):
@@ -60,7 +69,7 @@ def add(
         if named:
             with showing_progress():
                 source = named.fetch()
-        _build([source], path, scheduler)
+        _build([source], path, scheduler=scheduler)
         if named:
             source.unlink()
 
@@ -70,7 +79,7 @@ def extend(library: Own, sources: Sources, scheduler: Scheduler = None) -> None:
     """Add structures, and any spectra that the files name, to a library."""
     from molsleuth.library.installed import own_library
 
-    _build(sources, own_library(library), scheduler, extend=True)
+    _build(sources, own_library(library), scheduler=scheduler, extend=True)
 
 
 # fmt: off
@@ -80,16 +89,17 @@ def record(
     structure: Annotated[str, typer.Argument(help="A SMILES, a molfile or a library name.")],
     files: o.Files = None,
     name: Annotated[str | None, typer.Option(help="What to call the compound.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Even if they do not fit it.")] = False,
     c13: o.C13 = None, h1: o.H1 = None, hsqc: o.Hsqc = None, ir: o.Ir = None,
     solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
 ) -> None:
     """Add one compound's measured spectra, to be matched in place of the prediction."""
     facts = o.facts_among(locals())
     from molsleuth.errors import InputError
-    from molsleuth.library.build import record_spectra
     from molsleuth.library.installed import open_libraries, own_library
     from molsleuth.library.lookup import look_up
     from molsleuth.workflows.read import read
+    from molsleuth.workflows.record import record_spectra
 
     is_file = structure.lower().endswith((".mol", ".sdf", ".sd", ".smi"))
     found = look_up(Path(structure) if is_file else structure, open_libraries())
@@ -98,9 +108,49 @@ def record(
     entry, evidence = found[0][0], read(*files or (), **facts).evidence
     for note in evidence.notes:
         say(note)
-    built = record_spectra(own_library(library), entry.smiles, evidence, name or entry.name)
-    print(f"{_described(built)}, with {name or entry.name or entry.smiles}")
+    name = name or entry.name
+    with showing_progress():
+        built = record_spectra(own_library(library), entry.smiles, evidence, name, force=force)
+    print(f"{_described(built)}, with {name or entry.smiles}")
 # fmt: on
+
+
+@app.command()
+def records(library: Existing) -> None:
+    """List a library's recorded spectra, each with the id that withdraws it."""
+    from molsleuth.library.installed import open_libraries
+    from molsleuth.library.records import records_in
+
+    lines = list(map(_record_line, records_in(open_libraries(library)[0])))
+    print(*lines or [f"{library} has no recorded spectra"], sep="\n")
+
+
+@app.command()
+def withdraw(
+    library: Existing,
+    ids: Annotated[list[str], typer.Argument(help="As `molsleuth library records` lists them.")],
+) -> None:
+    """Take recorded spectra out of a library. The structures stay."""
+    from molsleuth.library.installed import own_library
+    from molsleuth.library.records import withdraw_records
+
+    for withdrawn in withdraw_records(own_library(library), ids):
+        print("Withdrawn:", _record_line(withdrawn))
+
+
+def _record_line(record: "Record") -> str:
+    from molsleuth.report.wording import first_of, one_line
+
+    evidence, parts = record.evidence, []
+    for technique in (TECHNIQUES[name] for name in evidence.techniques):
+        if technique.is_nmr:
+            positions = map(technique.position_of, getattr(evidence, technique.name))
+            peaks = ["/".join(f"{shift:g}" for shift in position) for position in positions]
+            parts.append(f"{technique.label} {first_of(peaks, _PEAKS_LISTED)}")
+        elif evidence.ir:
+            parts.append(f"{technique.label} ({evidence.ir.phase or 'phase unknown'})")
+    cells = record.id, record.entry.name, record.entry.smiles, *parts, evidence.solvent
+    return "  ".join(map(one_line, filter(None, cells)))
 
 
 def _described(built: "Built") -> str:
@@ -109,13 +159,14 @@ def _described(built: "Built") -> str:
     return f"{built.path}{' (new)' * built.is_new}: {counted(built.molecules, 'molecule')}"
 
 
-def _build(sources: list[Path], output: Path, scheduler: str | None, extend: bool = False) -> None:
-    from molsleuth.files import replacing
+def _build(sources: list[Path], output: Path, extend: bool = False, **options: Any) -> None:
+    from molsleuth.files import refuse_overwriting, replacing
     from molsleuth.library.build import build_library
     from molsleuth.report.wording import counted
 
+    refuse_overwriting(listing := Path(f"{output}.skipped.txt"), sources)
     with showing_progress():
-        built = build_library(sources, output, extend=extend, scheduler=scheduler)
+        built = build_library(sources, output, extend=extend, **options)
     print(
         f"{_described(built)} {'after adding' if extend else 'from'} {counted(built.rows, 'row')}"
     )
@@ -127,7 +178,7 @@ def _build(sources: list[Path], output: Path, scheduler: str | None, extend: boo
     for what, own in lines.items():
         say("\n  ".join([f"{counted(len(own), 'row')} {what}:", *own[:_LISTED]]))
     if any(len(own) > _LISTED for own in lines.values()):
-        with replacing(listing := output.with_name(f"{output.name}.skipped.txt")) as file:
+        with replacing(listing) as file:
             file.writelines(f"{line}\n".encode() for own in lines.values() for line in own)
         say(f"All are listed in {listing}")
 
@@ -142,11 +193,11 @@ def list_installed() -> None:
 
 
 @app.command()
-def remove(name: str) -> None:
+def remove(name: str, discard_spectra: DiscardSpectra = False) -> None:
     """Uninstall a library that you added."""
     from molsleuth.library.installed import remove
 
-    remove(name)
+    remove(name, discard_spectra)
 
 
 @app.command()

@@ -3,20 +3,25 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from molsleuth.chem.structure import parse_structure, require_organic
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
-from molsleuth.files import locked
+from molsleuth.files import locked, refuse_overwriting
 from molsleuth.library.entries import Structure, combine, merge, standardise
+from molsleuth.library.records import Record, records_at, refuse_losing
 from molsleuth.library.sources import SourceRow, read_source
 from molsleuth.library.spectra import as_stored, read_cells
 from molsleuth.library.spill import CHUNK, Outcome, Packed, Spill, packed, spilling
-from molsleuth.library.store import Library, write_library
+from molsleuth.library.store import Entry, Library, write_library
 from molsleuth.parallel import batches, parallel_map
 from molsleuth.progress import report
 
@@ -43,36 +48,46 @@ def build_library(
     output: str | Path,
     *,
     extend: bool = False,
+    discard_spectra: bool = False,
     scheduler: str | None = None,
 ) -> Built:
     """Merge the sources' organic single molecules into one entry a skeleton.
 
-    With `extend`, a library that is at `output` keeps its entries. `scheduler` is the address of a
-    Dask scheduler. A build that was stopped resumes when it is run again.
+    With `extend`, a library that is at `output` keeps its entries. Without, it is replaced, but
+    not if that loses spectra that were recorded in it, unless `discard_spectra` is set.
+    `scheduler` is the address of a Dask scheduler. A stopped build resumes when it is run again.
     """
     paths, output = [Path(source) for source in sources], Path(output)
-    if output.is_dir() or any(output.resolve() == path.resolve() for path in paths):
-        raise InputError(f"{output} is a folder or a source; name a new file, such as mine.lib")
+    if output.is_dir():
+        raise InputError(f"{output} is a folder; name a new file, such as mine.lib")
+    refuse_overwriting(output, paths)
     if output.suffix != ".lib" and output.is_file() and output.stat().st_size:
         try:
-            Library(output)
+            Library(output).close()
         except InputError:
             raise InputError(f"{output} exists and is no library; name a new file") from None
     # Counting also finds a damaged source at once, and not after hours.
     total = sum(1 for path in paths for _ in read_source(path))
     unread: list[tuple[str, str]] = []
     rows = (_with_spectra(row, path.parent, unread) for path in paths for row in read_source(path))
-    built = _build(rows, total, output, extend, scheduler)
+    built = _build(rows, total, output, extend, discard_spectra, scheduler)
     return replace(built, unread_spectra=tuple(unread))
 
 
-def record_spectra(
-    library: str | Path, structure: str, evidence: Evidence, name: str | None = None
-) -> Built:
-    """Add one molecule's measured spectra to a library, which is made if it does not exist."""
+def reference_row(structure: str, evidence: Evidence, name: str | None = None) -> SourceRow:
     require_organic(parse_structure(structure))
-    row = SourceRow("the structure", structure, name or "", spectra=as_stored(evidence))
-    return _build([row], 1, Path(library), extend=True, scheduler=None)
+    return SourceRow("the structure", structure, name or "", spectra=as_stored(evidence))
+
+
+def add_row(library: Path, row: SourceRow) -> Built:
+    return _build([row], 1, library, extend=True)
+
+
+def __getattr__(name: str) -> Any:
+    """`record_spectra` is documented under this module. As it runs `verify`, it is a workflow."""
+    if name != "record_spectra":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module("molsleuth").record_spectra
 
 
 def _with_spectra(row: SourceRow, folder: Path, unread: list[tuple[str, str]]) -> SourceRow:
@@ -87,13 +102,21 @@ def _with_spectra(row: SourceRow, folder: Path, unread: list[tuple[str, str]]) -
 
 
 def _build(
-    rows: Iterable[SourceRow], total: int, output: Path, extend: bool, scheduler: str | None
+    rows: Iterable[SourceRow],
+    total: int,
+    output: Path,
+    extend: bool,
+    discard_spectra: bool = False,
+    scheduler: str | None = None,
 ) -> Built:
     # Through a link, all who add to a shared library must lock and replace the same file.
     target = output.resolve()
     with locked(target), spilling(target) as spill:
         is_new = not target.exists()
-        old = Library(target).entries() if extend and not is_new else ()
+        old = _entries_at(target) if extend and not is_new else iter(())
+        # A library that cannot be opened is found now, and not after hours.
+        first = list(islice(old, 1))
+        recorded = [] if extend or discard_spectra else records_at(target)
         for chunk, digest, outcomes in parallel_map(
             _standardise, _undone(rows, spill), "processes", scheduler=scheduler
         ):
@@ -107,7 +130,9 @@ def _build(
             ):
                 spill.put(entries)
                 report("Merging entries", merged := merged + count, usable)
-            for entry in old:
+            lost = [record for record in recorded if not _is_kept(record, spill)]
+            refuse_losing(lost, output, "add to it with `molsleuth library extend`")
+            for entry in chain(first, old):
                 new = spill.get(entry.skeleton)
                 spill.put([packed(combine(entry, new) if new else entry)])
             molecules = write_library(spill.by_mass(), target)
@@ -115,6 +140,16 @@ def _build(
         reason = "{}: {}".format(*skipped[0]) if skipped else "there are no rows"
         raise InputError(f"no structure could be used ({reason})")
     return Built(output, molecules, total, skipped, is_new)
+
+
+def _entries_at(path: Path) -> Iterator[Entry]:
+    with closing(Library(path)) as library:
+        yield from library.entries()
+
+
+def _is_kept(record: Record, spill: Spill) -> bool:
+    entry = spill.get(record.entry.skeleton)
+    return entry is not None and record.query in entry.spectra
 
 
 def _undone(rows: Iterable[SourceRow], spill: Spill) -> Iterator[_Chunk]:

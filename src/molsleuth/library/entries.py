@@ -193,7 +193,9 @@ def combine(old: Entry, new: Entry) -> Entry:
 
 
 def _listed(cells: Iterable[str]) -> tuple[str, ...]:
-    parts = (" ".join(part.split()) for cell in cells if cell for part in _SEPARATOR.split(cell))
+    # LOTUS joins a compound's several classes with " $ ".
+    cells = (cell.replace(" $ ", "|") for cell in cells if cell)
+    parts = (" ".join(part.split()) for cell in cells for part in _SEPARATOR.split(cell))
     return tuple(_distinct(parts))
 
 

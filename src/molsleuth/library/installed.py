@@ -2,14 +2,15 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 
 from molsleuth.errors import InputError
 from molsleuth.files import data_folder, locked, replacing
 from molsleuth.library.index import Index
-from molsleuth.library.store import Library
+from molsleuth.library.records import records_at, refuse_losing
+from molsleuth.library.store import Library, release
 from molsleuth.models.predictors import Predictors
 
 BUNDLED_LIBRARY = Path(__file__).parent / "bundled.lib"
@@ -29,17 +30,21 @@ def installed() -> dict[str, Path]:
 def installing(name: str) -> Iterator[Path]:
     """Where to write a new library that is to be searched. One that is there is not overwritten."""
     with locked(path := libraries_folder() / f"{name}.lib"):
-        if name in installed():
+        if name in installed() or path.exists():
             raise InputError(f"a library named {name} is installed; remove it, or rename the file")
         yield path
 
 
 def install(source: Path) -> str:
-    """Copy a built library to where it is always searched, and return its name."""
-    name = Library(source).name
-    with installing(name) as path, replacing(path) as copy, source.open("rb") as original:
-        shutil.copyfileobj(original, copy)
-    return name
+    """Check a built library, copy it to where it is always searched, and return its name."""
+    # Every search imports this module, and few need the readers that the check does.
+    from molsleuth.library.check import check_library
+
+    with closing(Library(source)) as library, installing(library.name) as path:
+        check_library(library)
+        with replacing(path) as copy, source.open("rb") as original:
+            shutil.copyfileobj(original, copy)
+    return library.name
 
 
 def own_library(library: str) -> Path:
@@ -54,11 +59,14 @@ def own_library(library: str) -> Path:
     return path
 
 
-def remove(name: str) -> None:
+def remove(name: str, discard_spectra: bool = False) -> None:
     path = installed().get(name)
     if path is None or path == BUNDLED_LIBRARY:
         raise InputError(f"{name!r} is not a library that you added; see `molsleuth library list`")
     with locked(path):
+        if not discard_spectra:
+            refuse_losing(records_at(path), path, "move that file elsewhere")
+        release(path)
         path.unlink()
 
 

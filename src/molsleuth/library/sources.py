@@ -10,12 +10,14 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from molsleuth.chem.structure import parse_smiles
 from molsleuth.errors import InputError
 from molsleuth.library.columns import SPECTRA, Columns, find_columns
 from molsleuth.readers.files import decode
@@ -156,24 +158,46 @@ def headed_rows(name: str, text: str | Iterable[str]) -> Iterator[tuple[int, lis
     if not options:
         raise _no_structures(name)
     _, above, delimiter, header = min(options)
-    is_open = False
+    rest = itertools.chain(start[above:], lines)
+    for line, cells in _records(name, rest, above, delimiter, find_columns(tuple(header))):
+        if any(map(str.strip, cells)) and cells != header:
+            yield line, header, cells
 
-    def rest() -> Iterator[str]:
-        nonlocal is_open
-        yield from itertools.chain(start[above:], lines)
-        # The reader yields a row after the last line only if a quote was left open.
-        is_open = True
 
-    reader, line = csv.reader(rest(), delimiter=delimiter, skipinitialspace=True), above
-    try:
-        for cells in reader:
-            if is_open:
-                raise csv.Error
-            line = above + reader.line_num
-            if any(map(str.strip, cells)) and cells != header:
-                yield line, header, cells
-    except csv.Error:
-        raise InputError(f"{name} line {line + 1} has a quote that never closes; fix it") from None
+def _records(
+    name: str, lines: Iterator[str], number: int, delimiter: str, columns: Columns
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's last line number and cells. A quoted cell may span lines, but swallows no row."""
+
+    def is_row(line: str) -> bool:
+        cells, [place] = line.split(delimiter), columns["structure"]
+        with suppress(InputError, IndexError):
+            return len(cells) > 1 and bool(parse_smiles(cells[place].strip('"\n')))
+        return False
+
+    def one_row(taken: list[str]) -> Iterator[str]:
+        nonlocal ahead
+        # The reader asks for a further line only while a quote is open.
+        while ahead is not None and not (taken and is_row(taken[0]) and is_row(ahead)):
+            taken.append(ahead)
+            ahead = next(lines, None)
+            yield taken[-1]
+        raise csv.Error
+
+    ahead = next(lines, None)
+    while ahead is not None:
+        taken: list[str] = []
+        try:
+            cells = next(csv.reader(one_row(taken), delimiter=delimiter, skipinitialspace=True))
+            yield (number := number + len(taken)), cells
+        except csv.Error:
+            if delimiter != "\t":
+                raise InputError(
+                    f"{name} line {number + 1} has a quote that never closes; fix it"
+                ) from None
+            # Databases write tab-separated files with no quoting, where a quote is a double prime.
+            for line in taken:
+                yield (number := number + 1), line.rstrip("\n").split("\t")
 
 
 def _table(name: str, file: IO[bytes]) -> Iterator[SourceRow]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import pyarrow as pa
@@ -51,6 +52,8 @@ SCHEMA = pa.schema(
 )
 _LATER_COLUMNS = ("organisms", "classes", "references", "spectra", "stereoisomer_smiles")
 """Format 1 has none of these, and format 2 lacks the last."""
+_on_disk: WeakSet["Library"] = WeakSet()
+_on_disk_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -119,10 +122,9 @@ def _samples(texts: Sequence[str]) -> list[Evidence]:
 def write_library(rows: Iterable[dict[str, Any]], path: Path, about_file: str = "") -> int:
     """Store and count rows of SCHEMA, sorted by exact mass, formula and SMILES. Any older file is
     replaced only when the new one is whole."""
-    shards, measured, size = [], [], 0
-    with (
-        replacing(path) as file,
-        pq.ParquetWriter(
+    digests, size = [], 0
+    with replacing(path) as file:
+        with pq.ParquetWriter(
             file,
             SCHEMA,
             compression="zstd",
@@ -131,34 +133,53 @@ def write_library(rows: Iterable[dict[str, Any]], path: Path, about_file: str = 
             write_statistics=["average_mass", "exact_mass", "nominal_mass"],
             write_page_checksum=True,
             store_schema=False,
-        ) as writer,
-    ):
-        for shard in batches(rows, SHARD_SIZE):
-            writer.write_table(pa.Table.from_pylist(shard, SCHEMA))
-            size += len(shard)
-            # An index depends on a shard's structures and spectra alone, so these name it.
-            shards.append(_digest("\n".join(row["smiles"] for row in shard)))
-            spectra = [row["spectra"] for row in shard]
-            measured.append(_digest(json.dumps(spectra)) if any(spectra) else "")
-        about = {"format": FORMAT, "shards": shards, "measured": measured}
-        writer.add_key_value_metadata({"molsleuth": json.dumps(about), "about": about_file})
+        ) as writer:
+            for shard in batches(rows, SHARD_SIZE):
+                writer.write_table(pa.Table.from_pylist(shard, SCHEMA))
+                size += len(shard)
+                digests.append(digests_of(shard))
+            shards, measured = [one for one, _ in digests], [one for _, one in digests]
+            about = {"format": FORMAT, "shards": shards, "measured": measured}
+            writer.add_key_value_metadata({"molsleuth": json.dumps(about)})
+        release(path)
     return size
+
+
+def digests_of(shard: Sequence[dict[str, Any]]) -> tuple[str, str]:
+    """An index depends on a shard's structures and spectra alone, so their digests name it."""
+    spectra = [row.get("spectra", ()) for row in shard]
+    measured = _digest(json.dumps(spectra)) if any(spectra) else ""
+    return _digest("\n".join(row["smiles"] for row in shard)), measured
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
+def release(path: Path) -> None:
+    """Windows neither replaces nor deletes an open file, so whoever reads this one takes a copy."""
+    with _on_disk_lock:
+        readers = [library for library in _on_disk if library.real_path == path.resolve()]
+    for library in readers:
+        library.move_to_memory()
+
+
+class DamagedLibraryError(InputError):
+    pass
+
+
 class Library:
     """An open library file. Threads may share it."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, path.stem
+        self.path, self.real_path, self.name = path, path.resolve(), path.stem
         if not path.is_file():
             raise InputError(f"there is no library {path}; make one with `molsleuth library build`")
         self._lock = threading.Lock()
+        # Opened apart from the parsing, so that a file that may not be read is not called damaged.
+        self._source = pa.OSFile(str(path))
         with self._reading():
-            self._file = pq.ParquetFile(path, page_checksum_verification=True)
+            self._file = pq.ParquetFile(self._source, page_checksum_verification=True)
             about = json.loads(self._file.metadata.metadata[b"molsleuth"])
             if about["format"] > FORMAT:
                 raise InputError(f"{path} was built by a newer molsleuth; upgrade to open it")
@@ -175,6 +196,22 @@ class Library:
                 if name.endswith("_mass")
             }
         self.column = lru_cache(maxsize=4096)(self._read_column)
+        with _on_disk_lock:
+            _on_disk.add(self)
+
+    def close(self) -> None:
+        with self._lock:
+            self._source.close()
+
+    def move_to_memory(self) -> None:
+        with self._reading():
+            if not self._source.closed:
+                self._source.seek(0)
+                copy = pa.BufferReader(self._source.read_buffer())
+                self._source.close()
+                self._file = pq.ParquetFile(
+                    copy, metadata=self._file.metadata, page_checksum_verification=True
+                )
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -184,7 +221,7 @@ class Library:
         except InputError:
             raise
         except (pa.ArrowException, OSError, LookupError, TypeError, ValueError, AttributeError):
-            raise InputError(
+            raise DamagedLibraryError(
                 f"{self.path} is damaged or is no library; run `molsleuth library build` again"
             ) from None
 
@@ -210,9 +247,11 @@ class Library:
     def entries(self) -> Iterator[Entry]:
         """All of them, with one shard in memory at a time."""
         for shard in range(len(self.shards)):
-            with self._reading():
-                rows = self._file.read_row_group(shard, use_threads=False).to_pylist()
-            yield from map(Entry.from_row, rows)
+            yield from map(Entry.from_row, self.rows(shard))
+
+    def rows(self, shard: int) -> list[dict[str, Any]]:
+        with self._reading():
+            return self._file.read_row_group(shard, use_threads=False).to_pylist()
 
     def within(self, windows: Iterable[MassWindow]) -> dict[int, np.ndarray]:
         """The rows of each shard whose mass lies in any window. No other shard is read."""
