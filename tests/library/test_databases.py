@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import io
 import json
 import threading
@@ -6,6 +7,7 @@ import zipfile
 from dataclasses import replace
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -61,10 +63,11 @@ def faults(monkeypatch):
             fault, body = faults.pop(0) if faults else None, pages.get(self.path)
             if fault == "silence":
                 ended.wait()
-            elif fault == "busy" or body is None:
-                self.send_error(503 if fault else 404)
+            elif fault in ("busy", "refusal") or body is None:
+                self.send_error({"busy": 503, "refusal": 403}.get(fault, 404))
             else:
                 body = b"<html>Down for maintenance</html>" if fault == "apology" else body
+                body = gzip.compress(b"smiles\nCCO") if fault == "swap" else body
                 self.send_response(200)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
@@ -73,7 +76,11 @@ def faults(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         home = f"http://127.0.0.1:{server.server_port}"
         links = {"220916_frozen_metadata.csv.gz": "old", FILES["lotus"][0]: "new", "z.txt": "old"}
-        record = [{"key": key, "links": {"self": f"{home}/{to}"}} for key, to in links.items()]
+        md5 = f"md5:{hashlib.md5(FILES['lotus'][1]).hexdigest()}"
+        record = [
+            {"key": key, "checksum": md5, "links": {"self": f"{home}/{to}"}}
+            for key, to in links.items()
+        ]
         month = date.today() - timedelta(days=70)
         pages = {
             "/api/records/5794106": json.dumps({"files": record}).encode(),
@@ -85,7 +92,7 @@ def faults(monkeypatch):
             address = f"{home}/{database.address.split('/', 3)[3]}"
             monkeypatch.setitem(DATABASES, name, replace(database, address=address))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr("molsleuth.library.download.PAUSES_S", (0, 0, 0))
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield faults
         ended.set()
@@ -111,7 +118,7 @@ def test_a_database_is_installed_with_its_licence_shown(command, faults, tmp_pat
 
 
 def test_a_download_is_tried_again(command, faults, monkeypatch):
-    monkeypatch.setattr("molsleuth.library.download.TIMEOUT_S", 1)
+    monkeypatch.setattr("molsleuth.library.databases.TIMEOUT_S", 1)
     faults += ["cut", "silence", "busy"]
     command("library", "add", "npatlas")
     assert menthol_in("npatlas") == EXPECTED["npatlas"]
@@ -127,6 +134,26 @@ def test_a_failed_download_says_how_to_fetch_the_file(command, faults, name, tro
     faults.clear()
     command("library", "add", name)
     assert name in installed()
+
+
+def test_a_file_without_its_stated_checksum_is_not_installed(command, faults):
+    faults += [None, *["swap"] * 4]
+    with pytest.raises(InputError, match="checksum"):
+        command("library", "add", "lotus")
+    assert "lotus" not in installed()
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_refusal_is_called_one(command, faults, name):
+    faults += ["refusal"] * 12
+    with pytest.raises(InputError, match="the server refused"):
+        command("library", "add", name)
+
+
+def test_a_month_that_is_refused_does_not_end_the_search(command, faults):
+    faults.append("refusal")
+    command("library", "add", "coconut")
+    assert "coconut" in installed()
 
 
 def test_filters_match_whole_words(command, tmp_path, spectra):
@@ -147,4 +174,4 @@ def test_filters_match_whole_words(command, tmp_path, spectra):
             found(organism=organism)
     # The bundled library records no organisms, so none of it is searched.
     shown = command("identify", "--c13", "191, 56", "--organism", "Mentha", "--json")
-    assert [one["name"] for one in json.loads(shown.stdout)["candidates"]] == ["menthol"]
+    assert [one["smiles"] for one in json.loads(shown.stdout)["candidates"]] == [MENTHOL]

@@ -7,12 +7,21 @@ from datetime import date, timedelta
 from fnmatch import fnmatch
 from pathlib import Path
 
+import pooch
+import requests
+
 from molsleuth.errors import InputError
 from molsleuth.files import cache_folder
-from molsleuth.library.download import DownloadError, NotFoundError, download
 from molsleuth.library.sources import read_source
+from molsleuth.progress import report
 
-_MONTHS_BACK = 12
+TIMEOUT_S = 30
+"""The longest silence, not the longest download."""
+_RETRIES, _MONTHS_BACK = 3, 12
+_REFUSED, _ABSENT = "the server refused it, with 403", "it is no longer at its address"
+_FINAL_ANSWERS = {403: _REFUSED, 404: _ABSENT, 410: _ABSENT}
+Candidate = tuple[str, str | None]
+"""An address, and the file's checksum if its publisher states one."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,7 @@ class Database:
     file: str
     """The pattern of the file's name."""
     address: str
-    candidates: Callable[["Database"], Iterator[str]]
+    candidates: Callable[["Database"], Iterator[Candidate]]
     """Where the file may be, the newest first."""
 
     @property
@@ -39,7 +48,7 @@ class Database:
             # Servers also answer "200 OK" with a page that apologises.
             for _ in read_source(self.copy):
                 pass
-        except InputError as error:
+        except (InputError, _UnavailableError) as error:
             self.copy.unlink(missing_ok=True)
             raise InputError(
                 f"{self.name} could not be downloaded ({str(error).split('; ')[0]}); get "
@@ -48,37 +57,80 @@ class Database:
         return self.copy
 
     def _download(self) -> None:
-        for address in self.candidates(self):
+        answers = []
+        for address, checksum in self.candidates(self):
             try:
-                return download(address, self.copy)
-            except NotFoundError:
-                continue
-        raise NotFoundError("the file is no longer at its address")
+                return _retrieve(address, checksum, self.copy)
+            except _UnavailableError as error:
+                # S3 answers 403 for a file that it does not have, so the next is still tried.
+                answers.append(str(error))
+        raise InputError(_REFUSED if _REFUSED in answers else _ABSENT)
 
 
-def _as_given(database: Database) -> Iterator[str]:
-    yield database.address
+class _UnavailableError(Exception):
+    """No ValueError, so that pooch does not try again."""
 
 
-def _monthly(database: Database) -> Iterator[str]:
+def _retrieve(address: str, checksum: str | None, path: Path) -> None:
+    def stop_if_final(response: requests.Response, **_: object) -> None:
+        if response.status_code in _FINAL_ANSWERS:
+            raise _UnavailableError(_FINAL_ANSWERS[response.status_code])
+
+    bar, hooks = _ProgressBar(f"Downloading {path.name} (kB)"), {"response": stop_if_final}
+    downloader = pooch.HTTPDownloader(bar, chunk_size=1 << 18, timeout=TIMEOUT_S, hooks=hooks)
+    pooch.get_logger().setLevel("WARNING")
+    fetcher = pooch.Pooch(
+        path.parent, "", {path.name: checksum}, {path.name: address}, retry_if_failed=_RETRIES
+    )
+    try:
+        fetcher.fetch(path.name, downloader=downloader)
+    except requests.HTTPError as error:
+        raise InputError(str(error).split(" for url")[0]) from None
+    except requests.RequestException:
+        raise InputError("the connection failed") from None
+    except ValueError:
+        raise InputError("it does not have the checksum that its publisher states") from None
+
+
+@dataclass
+class _ProgressBar:
+    """What pooch asks of one."""
+
+    job: str
+    total: int = 0
+    done: int = 0
+
+    def update(self, size: int) -> None:
+        self.done += size
+        report(self.job, min(self.done, self.total) // 1000, self.total // 1000)
+
+    def reset(self) -> None:
+        self.done = 0
+
+    close = reset
+
+
+def _as_given(database: Database) -> Iterator[Candidate]:
+    yield database.address, None
+
+
+def _monthly(database: Database) -> Iterator[Candidate]:
     day = date.today()
     for _ in range(_MONTHS_BACK):
-        yield database.address.format(day)
+        yield database.address.format(day), None
         day = day.replace(day=1) - timedelta(days=1)
 
 
-def _in_zenodo_record(database: Database) -> Iterator[str]:
-    download(database.address, listing := database.copy.with_name(f"{database.name}.json"))
+def _in_zenodo_record(database: Database) -> Iterator[Candidate]:
+    (listing := database.copy.with_name(f"{database.name}.json")).unlink(missing_ok=True)
+    _retrieve(database.address, None, listing)
     try:
-        files = {
-            own["key"]: own["links"]["self"] for own in json.loads(listing.read_bytes())["files"]
-        }
+        files = {own["key"]: own for own in json.loads(listing.read_bytes())["files"]}
         # Their names begin with the date.
-        yield files[max(name for name in files if fnmatch(name, database.file))]
+        latest = files[max(name for name in files if fnmatch(name, database.file))]
+        yield latest["links"]["self"], latest["checksum"]
     except (ValueError, LookupError, TypeError):
-        raise DownloadError("the record does not list the file") from None
-    finally:
-        listing.unlink(missing_ok=True)
+        raise InputError("the record does not list the file") from None
 
 
 DATABASES = {
