@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from molsleuth.techniques import TECHNIQUES
+
 _NP_CLASSIFIER = [
     f"{prefix}npclassifier{level}"
     for prefix in ("", "structuretaxonomy")
@@ -31,10 +33,7 @@ _ALL_OF = {
 }
 # These keep their digits, since columns "C" and "H" are an elemental analysis.
 SPECTRA = {
-    "c13": "c13 13c c13nmr 13cnmr",
-    "h1": "h1 1h h1nmr 1hnmr",
-    "hsqc": "hsqc",
-    "ir": "ir",
+    **{technique.name: " ".join(technique.headings) for technique in TECHNIQUES.values()},
     "file": "file spectra",
     "solvent": "solvent",
     "phase": "phase",

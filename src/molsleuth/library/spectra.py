@@ -3,18 +3,18 @@
 import json
 import os
 from pathlib import Path
-from typing import get_args
 
 from molsleuth.cleanup import clean
 from molsleuth.errors import InputError
-from molsleuth.evidence import Evidence, TechniqueName
+from molsleuth.evidence import Evidence
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.files import read_path
 from molsleuth.readers.merge import merge
 from molsleuth.readers.text.dispatch import read_text
 from molsleuth.score.infrared import SpectrumMatch
+from molsleuth.techniques import TECHNIQUES
 
-_KEPT = ("c13", "c13_details", "h1", "hsqc", "ir", "solvent")
+_KEPT = (*TECHNIQUES, "c13_details", "solvent")
 
 
 def as_stored(evidence: Evidence) -> str:
@@ -31,7 +31,7 @@ def read_cells(cells: dict[str, str], folder: Path) -> Evidence:
     parts = [("the row", Contents(Evidence.from_query({"solvent": cells.get("solvent")}), ()))]
     if "file" in cells:
         parts.append((cells["file"], read_path(_path(folder, cells["file"]))))
-    for technique in get_args(TechniqueName):
+    for technique in (row.name for row in TECHNIQUES.values()):
         if text := cells.get(technique):
             path = _path(folder, text)
             is_file = os.path.exists(path)  # noqa: PTH110 (Path's raises on a long text)
