@@ -169,6 +169,8 @@ def test_the_command_records_into_an_installed_library(command):
     assert (found.name, found.fits["c13"].from_reference) == ("batch 7", True)
     with pytest.raises(InputError, match="bundled library cannot"):
         command("library", "record", "bundled", "CCO", "--c13", "58.3, 18.4")
+    with pytest.raises(InputError, match="not UTF-8"):
+        command("library", "record", "lab", "CCO", "--name", "\udce9thanol", "--c13", "58.3, 18.4")
     with pytest.raises(InputError, match="not a list of bands"):
         command("library", "record", "lab", "CCO", "--ir", "3350, 2970, 1050")
 

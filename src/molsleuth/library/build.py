@@ -17,6 +17,7 @@ from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.files import locked, refuse_overwriting
 from molsleuth.library.entries import Structure, combine, merge, standardise
+from molsleuth.library.names import require_text
 from molsleuth.library.records import Record, records_at, refuse_losing
 from molsleuth.library.sources import SourceRow, read_source
 from molsleuth.library.spectra import as_stored, read_cells
@@ -75,8 +76,9 @@ def build_library(
 
 
 def reference_row(structure: str, evidence: Evidence, name: str | None = None) -> SourceRow:
-    require_organic(parse_structure(structure))
-    return SourceRow("the structure", structure, name or "", spectra=as_stored(evidence))
+    require_organic(parse_structure(require_text(structure)))
+    name = require_text(name or "")
+    return SourceRow("the structure", structure, name, spectra=as_stored(evidence))
 
 
 def add_row(library: Path, row: SourceRow) -> Built:

@@ -10,7 +10,7 @@ from molsleuth.chem.formula import Formula
 from molsleuth.chem.structure import parse_structure, require_organic
 from molsleuth.errors import InputError
 from molsleuth.library.entries import combine, entry_of, isomers_of
-from molsleuth.library.names import loose_pattern, spelling_key, stem
+from molsleuth.library.names import loose_pattern, require_text, spelling_key, stem
 from molsleuth.library.sources import read_source
 from molsleuth.library.stereoisomers import (
     configuration_of,
@@ -37,8 +37,7 @@ def look_up(given: str | Path, libraries: Sequence[Library]) -> list[Named]:
     """One structure; or all those of a file."""
     if isinstance(given, Path):
         return [_as_drawn(row.structure, row.name, libraries) for row in read_source(given)]
-    if re.search("[\ud800-\udfff]", given):
-        raise InputError(f"{given[:60]!a} has bytes that are not UTF-8 text; type it again")
+    require_text(given)
     try:
         parse_structure(given)
     except InputError:

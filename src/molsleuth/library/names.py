@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from molsleuth.errors import InputError
 from molsleuth.library.stereoisomers import mirrored
 
 # A short prefix could be a chemist's initials, so it takes a long number to make it a registry's.
@@ -39,6 +40,13 @@ _PLAIN_SPELLINGS = str.maketrans(
 _MOST_SHOWN = 4
 _SYSTEMATIC = 3.5
 """The awkwardness from which a name is too long for a list; "cholest-5-en-3alpha-ol" has 2.3."""
+
+
+def require_text(typed: str) -> str:
+    """Python hands on a command line's undecodable bytes as lone surrogates."""
+    if re.search("[\ud800-\udfff]", typed):
+        raise InputError(f"{typed[:60]!a} has bytes that are not UTF-8 text; type it again")
+    return typed
 
 
 def without_markup(name: str) -> str:
