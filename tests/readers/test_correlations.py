@@ -164,6 +164,11 @@ def test_hmbc_columns_run_either_way(gap, heading, cells):
     assert (len(evidence.c13), len(evidence.h1)) == (4, 3)
 
 
+def test_a_table_that_a_program_rewrote():
+    text = "HMBC,δH,δC,no.\n,,171.1,1.0\n1.0,2.05,21.0,2.0\n1;4,4.12,60.4,3.0\n,1.26,14.2,4.0"
+    assert pairs(read(text=text).evidence, "hmbc") == HMBC
+
+
 def test_a_cell_of_an_unknown_column_is_not_guessed():
     text = "no. δC δH COSY HMBC\n1 171.1, C\n2 21.0, CH3 2.05, s 1\n3 60.4, CH2 4.12, q 4 1, 4"
     evidence = read(text=text + "\n4 14.2, CH3 1.26, t").evidence

@@ -85,6 +85,12 @@ def test_a_multiplet_table():
     assert (peak.n, peak.multiplicity, peak.couplings_hz, peak.width) == (2, "dd", (7.1, 2), 0.06)
 
 
+@pytest.mark.parametrize("point", ["", ".0"])
+def test_counts_of_protons_may_come_first(point):
+    text = f"H,ppm,mult\n2{point},4.12,q\n3{point},2.05,s\n3{point},1.26,t"
+    assert [peak.n for peak in read(text=text).evidence.h1] == [2, 3, 3]
+
+
 def test_integrals_on_another_scale_are_not_counts():
     peaks = read(text="ppm,integral\n4.12,250.3\n2.05,371.9").evidence.h1
     assert [peak.n for peak in peaks] == [None, None]

@@ -59,7 +59,8 @@ def _binned(x: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
     x, first = np.unique(x, return_index=True)
     y = y[first] / max(np.abs(y).max(), 1e-300)
     y = np.median(sliding_window_view(np.pad(y, 1, "edge"), 3), axis=1)
-    edges = np.arange(*np.clip(x[[0, -1]], *_JUDGED_CM), _STEP_CM)
+    low, high = np.clip(x[[0, -1]], *_JUDGED_CM)
+    edges = np.arange(low, high, _STEP_CM)
     area = np.concatenate(([0], np.cumsum(np.diff(x) * (y[1:] + y[:-1]) / 2)))
     return edges[:-1], np.diff(np.interp(edges, x, area)) / _STEP_CM
 

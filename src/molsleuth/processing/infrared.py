@@ -12,6 +12,8 @@ KEPT_CM = (380.0, 4100.0)
 MAX_POINTS = 16_000
 # Under 0.1% transmittance a spectrometer records only noise.
 _DARKEST = 1e-3
+_ABSORBANCE = r"abso|\babs\b|^a$|log|kubelka|mol|optical density|extinction|\batr\b"
+_TRANSMITTANCE = r"trans|refle|%|^[tr]$"
 WANTED = "give a mid-infrared or NMR spectrum"
 RATIO = "export the sample's absorbance or transmittance spectrum"
 
@@ -42,6 +44,23 @@ def to_wavenumbers(x: Floats, unit: str | None, notes: list[str]) -> Floats:
     return x
 
 
+def refuse_raman(wavenumber: Floats, y: Floats, unit: str | None) -> None:
+    """Raman software often leaves its format's default units, which are IR's.
+
+    Its spectra are counts, and start and end lower than an IR spectrometer's.
+    """
+    starts_low, ends_low = wavenumber.min() < 300, wavenumber.max() < 3500
+    top, is_ratio = y.max(), bool(re.search(_TRANSMITTANCE, (unit or "").lower().strip()))
+    if top > 150 and not is_ratio and (starts_low or ends_low) and not re.search("mol", unit or ""):
+        raise InputError(f"no absorbance reaches {top:.0f}, so this looks like Raman; {WANTED}")
+    is_absorbance = top < 10 and re.search(_ABSORBANCE, (unit or "").lower().strip())
+    if starts_low and ends_low and wavenumber.max() > 800 and not (is_ratio or is_absorbance):
+        raise InputError(
+            f"an intensity from {wavenumber.min():.0f} to {wavenumber.max():.0f} cm-1 looks like "
+            "Raman; if it is IR, label it 'absorbance' or 'transmittance'"
+        )
+
+
 def mid_infrared(wavenumber: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The mid-infrared part, in rising order, averaged down if it is needlessly fine."""
     low, high = wavenumber.min(), wavenumber.max()
@@ -66,14 +85,18 @@ def to_absorbance(wavenumber: Floats, y: Floats, unit: str | None, notes: list[s
     name = (unit or "").lower().strip()
     direction = _band_direction(wavenumber, y)
     top = np.percentile(y, 98)
-    if re.search(r"abso|\babs\b|^a$|log|kubelka|mol|optical density|extinction|\batr\b", name):
-        if direction > -0.7 or not 50 < np.median(y) <= top < 120:
+    if re.search(_ABSORBANCE, name):
+        full_scale = 100.0 if top > 2 else 1.0
+        if direction > -0.7 or not 0.5 * full_scale < np.median(y) <= top < 1.2 * full_scale:
             return y
-        notes.append("The IR values are labelled absorbance, but are percent transmittance.")
-    elif re.search(r"trans|refle|%|^[tr]$", name):
+        kind = "percent transmittance" if top > 2 else "transmittance"
+        notes.append(f"The IR values are labelled absorbance, but are {kind}.")
+    elif re.search(_TRANSMITTANCE, name):
         if direction > 0.7 and np.median(y) < 0.15 * top and _likeness(wavenumber, y) > 0.55:
             notes.append(f"The IR values are labelled {unit}, but the bands point up: absorbance.")
             return y
+    elif _is_single_beam(wavenumber, y):
+        raise InputError(f"this looks like a background or single-beam spectrum; {RATIO}")
     elif top > 150 or -0.15 < (likeness := _likeness(wavenumber, y)) < 0.25:
         raise InputError(
             "cannot tell whether the y values are absorbance or transmittance (Raman and single-"
@@ -92,6 +115,18 @@ def to_absorbance(wavenumber: Floats, y: Floats, unit: str | None, notes: list[s
         f"The {'percent ' if full_scale == 100 else ''}{kind} was converted to absorbance."
     )
     return -np.log10(np.maximum(y / full_scale, _DARKEST))
+
+
+def _is_single_beam(wavenumber: Floats, y: Floats) -> bool:
+    """Whether the curve is the source's dome, dying away at both ends, with CO2's dip in it."""
+    low_end, high_end, carbon_dioxide, beside = (
+        y[(low <= wavenumber) & (wavenumber <= high)]
+        for low, high in ((0, wavenumber[0] + 60), (3800, 4100), (2330, 2370), (2410, 2500))
+    )
+    if not (len(high_end) and len(carbon_dioxide) and len(beside)) or np.median(y) < 0.2 * y.max():
+        return False
+    is_dome = max(low_end.max(), high_end.max()) < 0.5 * y.max()
+    return bool(is_dome and carbon_dioxide.min() < 0.9 * beside.min())
 
 
 def _likeness(wavenumber: Floats, y: Floats) -> float:

@@ -76,11 +76,11 @@ def _read(path: Path, technique: TechniqueName | None, depth: int = 0) -> Conten
 
 def _read_text_file(path: Path, technique: TechniqueName | None) -> Contents:
     text = decode(path.read_bytes())
-    if path.name != "peaklist.xml":
+    if path.name not in ("peaklist.xml", "peak.txt"):
         return read_text(text, technique, path.stem)
-    from molsleuth.readers.topspin import acquisition_parameter
+    from molsleuth.readers.topspin import acquisition_parameter, describe_experiment
 
-    contents = read_text(text, technique, acquisition_parameter(path, "PULPROG"))
+    contents = read_text(text, technique, describe_experiment(path))
     solvent = acquisition_parameter(path, "SOLVENT") or None
     return replace(contents, evidence=contents.evidence.replace(solvent=solvent))
 
@@ -91,6 +91,9 @@ def decode(data: bytes) -> str:
 
     if not data:
         raise InputError("the file is empty, so there is nothing to read; export it again")
+    # Spectra Manager's older files are Office containers that hold its name.
+    if data.startswith(b"L~S ") or "SPCMAN".encode("utf-16-le") in data[: 10**6]:
+        raise InputError("this is a JASCO .jws file; in Spectra Manager, export it as JCAMP-DX")
     if reason := next((why for start, why in _UNREADABLE.items() if data.startswith(start)), None):
         raise InputError(reason)
     if data.startswith(b"PK\x03\x04"):

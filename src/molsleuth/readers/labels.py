@@ -61,7 +61,7 @@ class Labels:
 
 def _key(label: str) -> str:
     """One spelling: "6a" for "Ha-6" and "H-6a", "5-OH" for "OH-5"."""
-    label = label.replace(" ", "").replace('"', "''").strip("*.")
+    label = label.replace(" ", "").replace('"', "''").strip("*.").removesuffix(".0")
     label = re.sub(rf"^H({SUFFIX})-(.+)", r"\2\1", label)
     label = re.sub(r"^(?:H[23]?|C)-(?=\d)|^[HC](?=\d)|(?<=\S)-(?:H[23]?|C)$", "", label)
     label = re.sub(r"^([A-Za-z][\w-]*?)-(\d.*)", r"\2-\1", label)

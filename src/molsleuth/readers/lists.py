@@ -7,6 +7,7 @@ from typing import Any
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, IrSpectrum, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
+from molsleuth.readers.others import other_nucleus
 from molsleuth.techniques import TECHNIQUES
 
 Peak = dict[str, Any]
@@ -59,6 +60,8 @@ def technique_of(values: Sequence[float], stated: TechniqueName | None) -> Techn
     elif high > 25:
         seen = "c13"
     span = f"values from {low:g} to {high:g}"
+    if middle < -25:
+        raise other_nucleus(f"{span} mark 19F or 31P NMR")
     if stated is None:
         if seen is None:
             raise InputError(f"{span} could be 1H or 13C shifts; give them with --h1 or --c13")

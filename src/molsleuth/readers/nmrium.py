@@ -78,7 +78,7 @@ def _zones(zones: list[dict[str, Any]], number: int, description: str) -> Conten
         foreign = _KINDS.get(signal.get("kind")) or _KINDS.get(zone.get("kind", ""))
         signed = {"sign": sign, "height": height or sign} if technique == "hsqc" else {}
         details.append({"height": height or None, "foreign": foreign} | signed)
-    return contents_of(**{technique: peaks_at(technique, pairs, details)})
+    return contents_of((), **{technique: peaks_at(technique, pairs, details)})
 
 
 def _one_dimension(spectrum: dict[str, Any], nuclei: list[str], description: str) -> Contents:

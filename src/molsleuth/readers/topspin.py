@@ -1,4 +1,4 @@
-"""TopSpin's `peaklist.xml`, 1D or 2D."""
+"""TopSpin's `peaklist.xml`, 1D or 2D, and its old `peak.txt`."""
 
 import re
 from pathlib import Path
@@ -9,6 +9,7 @@ from defusedxml import ElementTree
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
+from molsleuth.readers.others import other_nucleus
 from molsleuth.readers.tables.blocks import Block
 from molsleuth.readers.tables.peaks import read_cross_peaks, read_peaks
 
@@ -30,6 +31,27 @@ def read_topspin_xml(text: str, technique: TechniqueName | None, description: st
     if not rows:
         raise InputError("the TopSpin peak list is empty; pick peaks with pp and save it again")
     return read_peaks(Block(names, ["shift", "height"], rows), "shift", technique, description)
+
+
+def read_topspin_listing(text: str, technique: TechniqueName | None, description: str) -> Contents:
+    """The `peak.txt` of XWIN-NMR and early TopSpin: number, address, Hz, ppm and intensity."""
+    rows = re.findall(r"(?m)^ *\d+(?: +-?\d+\.\d+){2} +(-?\d+\.\d+) +(-?\d+\.\d+)\s*$", text)
+    if not rows:
+        raise InputError("the TopSpin peak list is empty; pick peaks with pp and save it again")
+    block = Block(["PPM", "INTENSITY"], ["shift", "height"], [list(row) for row in rows])
+    return read_peaks(block, "shift", technique, description)
+
+
+def describe_experiment(peak_list: Path) -> str:
+    """The pulse program. A list of another nucleus is refused, since the file itself names none."""
+    for name in ("NUC1", "NUC2"):
+        nucleus = acquisition_parameter(peak_list, name)
+        # In a 1D experiment, the second nucleus is only decoupled.
+        if nucleus not in ("", "off", "1H", "13C") and (
+            name == "NUC1" or (peak_list.resolve().parents[2] / "acqu2s").is_file()
+        ):
+            raise other_nucleus(f"this peak list is of {nucleus} NMR")
+    return acquisition_parameter(peak_list, "PULPROG")
 
 
 def acquisition_parameter(peak_list: Path, name: str) -> str:

@@ -7,17 +7,10 @@ from numpy.typing import ArrayLike
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, Phase
-from molsleuth.processing.infrared import RATIO, WANTED, mid_infrared, to_absorbance, to_wavenumbers
+from molsleuth.processing.infrared import mid_infrared, refuse_raman, to_absorbance, to_wavenumbers
 from molsleuth.readers.contents import Contents, StoredSpectrum
+from molsleuth.readers.others import refuse_other_technique
 
-_OTHER_TECHNIQUES = {
-    r"raman": f"this is a Raman spectrum; {WANTED}",
-    r"\buv|ultraviolet|visible|fluoresc": f"this is a UV or visible spectrum; {WANTED}",
-    r"m/z|\bmass|abundance": "this is a mass spectrum; give the ion's m/z with --mz instead",
-    r"interferogram|igram|volt|retardation": f"this is an interferogram; {RATIO}",
-    r"emission": f"this is an emission spectrum; {RATIO}",
-    r"single.?(beam|channel)|background": f"this is a background or single-beam spectrum; {RATIO}",
-}
 # The first match counts, as in "solid, ATR" and "solution, liquid cell".
 _PHASES: dict[Phase, str] = {
     "atr": r"(?<![a-z])[uh]?atr(?![a-z])|attenuated total|golden gate|miracle|\bitr\b|\bitx\b",
@@ -50,6 +43,7 @@ def ir_contents(
         raise InputError("the IR spectrum has under 20 points; export all of it")
     notes = [f"The first of {spectra_in_file} IR spectra was read."] if spectra_in_file > 1 else []
     axis = to_wavenumbers(x, x_unit, notes)
+    refuse_raman(axis[usable], y[usable], y_unit)
     wavenumber, y = mid_infrared(axis[usable], y[usable])
     absorbance = to_absorbance(wavenumber, y, y_unit, notes)
     curve = {"wavenumber": wavenumber.tolist(), "absorbance": absorbance.tolist(), "phase": phase}
@@ -57,13 +51,6 @@ def ir_contents(
         Evidence.from_query({"ir": curve, "notes": notes}),
         (StoredSpectrum("ir", points, float(axis.min()), float(axis.max())),),
     )
-
-
-def refuse_other_technique(description: str) -> None:
-    """Raise if a data type or unit belongs to a measurement that cannot identify a molecule."""
-    for pattern, message in _OTHER_TECHNIQUES.items():
-        if re.search(pattern, description.lower()):
-            raise InputError(message)
 
 
 def phase_named(description: str) -> Phase | None:

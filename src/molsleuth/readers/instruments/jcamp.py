@@ -6,9 +6,11 @@ from pathlib import Path
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.processing import infrared
+from molsleuth.processing.infrared import WANTED
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.instruments import ir_curve, jcamp_tables, records
 from molsleuth.readers.instruments.records import Block
+from molsleuth.readers.others import other_technique
 
 
 def read(path: Path, technique: TechniqueName | None) -> Contents:
@@ -31,10 +33,9 @@ def read(path: Path, technique: TechniqueName | None) -> Contents:
         return contents
     if not ir:
         block = kinds[0][0]
-        ir_curve.refuse_other_technique(_description(block))
-        raise InputError(
-            f"the data type is {block.text('DATATYPE')[:40]!r}; give a mid-infrared or NMR spectrum"
-        )
+        kind = f"the data type is {block.text('DATATYPE')[:40]!r}"
+        other = other_technique(_description(block))
+        raise InputError(f"{kind}: {other}" if other else f"{kind}; {WANTED}")
     if not jcamp_tables.has_curve(ir[0]):
         return _band_list(ir[0])
     table = jcamp_tables.curve(ir[0])

@@ -11,7 +11,8 @@ from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.binary import check_count, damaged, unpack
-from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named, refuse_other_technique
+from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named
+from molsleuth.readers.others import refuse_other_technique
 
 # The kinds of result that a file may hold, best first.
 _RESULTS = {

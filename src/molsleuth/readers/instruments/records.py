@@ -52,7 +52,7 @@ def parse(data: bytes) -> list[Block]:
     for record in _RECORD_START.split(text)[1:]:
         name, _, value = record.partition("=")
         label = name.upper().translate(_IGNORED_IN_LABELS)
-        if label == "END":
+        if label.split()[:1] == ["END"]:  # Some programs leave out its "=".
             del unclosed[-1:]
             continue
         # ##JCAMP-DX may come before the title, in which case the block is open already.

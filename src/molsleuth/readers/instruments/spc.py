@@ -8,7 +8,8 @@ from molsleuth.evidence import TechniqueName
 from molsleuth.processing.spectra import Floats
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.binary import check_count, damaged, numbers, text, unpack
-from molsleuth.readers.instruments.ir_curve import ir_contents, refuse_other_technique
+from molsleuth.readers.instruments.ir_curve import ir_contents
+from molsleuth.readers.others import refuse_other_technique
 
 _SHORT_Y, _MULTIPLE, _LABELS, _X_PER_SPECTRUM, _X_LISTED = 0x01, 0x04, 0x20, 0x40, 0x80
 _FLOAT_EXPONENT = -128

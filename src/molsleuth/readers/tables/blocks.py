@@ -85,8 +85,9 @@ def _is_remark(row: Row, roles: list[str]) -> bool:
     """Whether this is a sentence, cut into cells, with a word like "1H" in it by chance."""
     if re.search(r"\d\.\d", re.sub(r"\([^()]*\)", "", line_of(row))):
         return True
-    if next(role for role in roles if role in (*AXES, *LONG_RANGE, "other")) in LONG_RANGE:
-        return True  # A title: columns of correlations follow those of shifts.
+    first = next(role for role in roles if role in (*AXES, *LONG_RANGE, "other"))
+    if first in LONG_RANGE and "position" not in roles:
+        return True  # A title such as "HMBC δH/δC".
     is_long = len(row) > (3 if "other" in roles else 5) and ("other" in roles or row[0] == "#")
     return any(cell.startswith("NMR") for cell in row) or (sum(map(bool, roles)) == 1 and is_long)
 
@@ -121,9 +122,11 @@ def _fit(block: Block) -> bool:
         cells = [row[index] for row in block.rows if row[index]]
         # A few labels are like "2,6".
         whole = 2 * sum(bool(re.search(r"\d[.,]\d", cell)) for cell in cells) <= len(cells)
+        whole |= "shift" in block.roles and all(re.fullmatch(r"\d\.0", cell) for cell in cells)
         is_bare = name.strip("# ").lower() in ("c", "h", "carbon", "proton")
         if is_bare and whole and sum(role in AXES for role in block.roles) > 1:
-            if index == 0 and (width > 2 or "shift" not in block.roles):
+            is_unique = len(set(cells)) == len(cells)
+            if index == 0 and ((width > 2 and is_unique) or "shift" not in block.roles):
                 block.roles[index] = "position"
             elif "shift" in block.roles:
                 block.roles[index] = "count"

@@ -20,7 +20,7 @@ _NUCLEI = r"(?:key)?(?:1?h(?:1?h|13c|c))?g?"
 _PARTNERS = r"(?:correlations?|corr|partners)?(?:(?:1?h|13c|c)(?:to)?(?:1?h|13c|c))?[a-e]?"
 LONG_RANGE = tuple(_LONG)
 """The roles of an assignment table's columns of correlations."""
-_ROLES = {
+_ROLES: dict[str, str] = {
     "carbon": rf"(?:f[12])?{_SHIFT}?(?:13c|c13|c|carbon){_AFTER}",
     "proton": rf"(?:f[12])?{_SHIFT}?(?:1h|h1|h|proton){_AFTER}",
     "f1": rf"[νv]?{_SHIFT}?[fwω]1(?:ppm)?",
@@ -39,7 +39,8 @@ _ROLES = {
     "remark": r"assignments?|annotations?|comments?|notes?|remarks?|shape",
     "position": r"position|pos|no|atom|atomno|[ch]no|number|label|#",
     **{name: rf"{_NUCLEI}(?:{words}){_PARTNERS}" for name, words in _LONG.items()},
-    "other": r"mz|mass|ramanshift[a-z1]*|(?:retention)?time|2(?:theta|θ)|nm",
+    "other": r"mz|mass|ramanshift[a-z1]*|(?:retention)?time|2(?:theta|θ)|nm"
+    rf"|{_SHIFT}?(?:19f|31p|11b|15n|29si){_AFTER}|δ[fp]|temp(?:erature)?",
 }
 AXES = ("carbon", "proton", "f1", "f2", "shift", "wavenumber")
 _PEAK_TYPES = {"compound", "artifact", "artefact", "impurity", "solvent"}
@@ -53,6 +54,8 @@ def role_of(name: str) -> str:
     units = " ".join(re.findall(r"[(\[]([^)\]]*)", name))
     key = re.sub(r"[(\[{][^)\]}]*[)\]}]|[^\w#%]|_", "", name.lstrip("#") or name)
     role = next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, key)), "")
+    if role == "shift" and re.fullmatch(r"19f|31p|11b|15n|29si", units):
+        return "other"
     if role in AXES and re.fullmatch(r"hz|pts?|points?", units):
         return ""
     if role in ("", "position") and not key.startswith(("width", "fwhm", "error")):

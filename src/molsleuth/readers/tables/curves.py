@@ -11,6 +11,7 @@ from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.ir_curve import ir_contents, phase_named
 from molsleuth.readers.lists import quoted
+from molsleuth.readers.others import refuse_other_technique, refuse_other_title
 from molsleuth.readers.tables.blocks import is_comment, line_of
 from molsleuth.readers.tables.cells import Row, number
 
@@ -21,14 +22,18 @@ _X_UNIT = re.compile(
     r"|\bppm\b|\bmin(?:utes)?\b",
     re.IGNORECASE,
 )
+_OUR_AXIS = re.compile(r"cm\W{0,2}1|1/cm|wave ?number|\bppm\b", re.IGNORECASE)
 _Y_UNIT = re.compile(
     r"absorbance|transmi\w*|reflect\w*|single.?beam|interferogram|% ?[TR]\b|\bT ?[(\[]?%|\babs\b",
     re.IGNORECASE,
 )
 
 
-def read_curve(rows: list[Row], technique: TechniqueName | None) -> Contents | None:
+def read_curve(rows: list[Row], technique: TechniqueName | None, name: str = "") -> Contents | None:
     """The spectrum, or None if the rows are not closely and evenly spaced points."""
+    rows = _upright(rows)
+    if len(rows) < MIN_POINTS + 20:
+        _refuse_excerpt(rows)
     if len(rows) < MIN_POINTS:
         return None
     rows = _rejoined(rows)
@@ -71,6 +76,10 @@ def read_curve(rows: list[Row], technique: TechniqueName | None) -> Contents | N
     if not _is_axis(x):
         return None
     names = rows[whole[0] - 1] if whole[0] else []
+    # Above the columns' names, a sample's temperature or the time is only a setting.
+    if len(names) >= width and not any(number(cell) is not None for cell in names):
+        refuse_other_technique(" ".join(names) * (not _OUR_AXIS.search(" ".join(names))))
+    refuse_other_title(f"{line_of(names)} {name * (technique is None)}")
     if table.shape[1] == len(names) == width > 2:
         labelled = [i for i in range(1, width) if _Y_UNIT.search(names[i])] or range(1, width)
         table, words = table[:, [0, *labelled]], [*words, names[0], names[labelled[0]]]
@@ -84,6 +93,33 @@ def read_curve(rows: list[Row], technique: TechniqueName | None) -> Contents | N
         return contents
     notes = (*contents.evidence.notes, f"Left out of the curve: {_rows_named(rows, damaged)}.")
     return replace(contents, evidence=contents.evidence.replace(notes=notes))
+
+
+def _upright(rows: list[Row]) -> list[Row]:
+    """Turn a spectrum that runs along two rows, the axis and the values, into columns."""
+    wide = [row for row in rows[:20] if len(row) > max(MIN_POINTS, len(rows))]
+    if len(wide) < 2 or len({len(row) for row in wide}) > 1:
+        return rows
+    axis = np.array([value for cell in wide[0] if (value := number(cell)) is not None])
+    if len(axis) < MIN_POINTS or not _is_axis(axis):
+        return rows
+    titles = [[line_of(row)] for row in rows[: rows.index(wide[0])]]
+    return titles + [list(column) for column in zip(*wide, strict=True)]
+
+
+def _refuse_excerpt(rows: list[Row]) -> None:
+    """Peaks are never evenly spaced, so a few such rows are a piece of a curve."""
+    points = [[number(cell) for cell in row] for row in rows if len(row) == 2]
+    x = np.array([point[0] for point in points if None not in point])
+    if not 10 <= len(x) < MIN_POINTS:
+        return
+    steps = np.diff(x)
+    is_numbering = np.all(np.abs(steps) == 1) and x.max() < 350
+    if np.ptp(steps) < 0.05 * abs(steps[0]) and not is_numbering:
+        raise InputError(
+            f"these are {len(x)} evenly spaced points of a curve, from {x[0]:g} to {x[-1]:g}, "
+            "and not its peaks; export the whole spectrum"
+        )
 
 
 def _rejoined(rows: list[Row]) -> list[Row]:

@@ -148,5 +148,7 @@ def _shifts(name: str, nucleus: str, labels: Labels) -> list[float]:
     shift = float(name)
     known = (labels.carbons if nucleus == "13C" else labels.protons).values()
     is_listed = any(abs(shift - x) < 0.051 for shifts in known for x in shifts)
+    if name.endswith(".0") and not is_listed and (labelled := labels.shifts(name, nucleus)):
+        return labelled
     is_carbon = nucleus == "13C" and LAST_PROTON_PPM < shift < 250
     return [shift] if is_listed or is_carbon or not labels.protons else []

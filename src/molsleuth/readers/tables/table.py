@@ -10,11 +10,13 @@ from molsleuth.readers.contents import Contents
 from molsleuth.readers.correlations import experiments_named, is_long_range, unused_experiment
 from molsleuth.readers.lists import contents_of, is_2d, one_bond_share, oriented, quoted
 from molsleuth.readers.merge import merge
+from molsleuth.readers.others import refuse_other_title
 from molsleuth.readers.tables import positions
 from molsleuth.readers.tables.blocks import Block, headed_blocks, is_comment, line_of, stacked
 from molsleuth.readers.tables.cells import Row, number
 from molsleuth.readers.tables.columns import AXES, LONG_RANGE, guess_roles, is_index
 from molsleuth.readers.tables.curves import read_curve
+from molsleuth.readers.tables.dates import drop_dates
 from molsleuth.readers.tables.peaks import read_cross_peaks, read_peaks
 from molsleuth.readers.text.sections import solvent_in
 
@@ -42,7 +44,7 @@ def read_table(
 
     `name` is that of the sheet or file. It only settles what the cells leave open.
     """
-    if curve := read_curve(rows, technique):
+    if curve := read_curve(rows, technique, name):
         return curve, []
     blocks, around = headed_blocks(rows)
     notes = []
@@ -54,6 +56,7 @@ def read_table(
             notes.append("The table has no header; it was read as positions, then intensities.")
     parts = []
     for index, block in enumerate(blocks, 1):
+        notes += drop_dates(block)
         title = " ".join(title for title in block.titles[-3:] if not title.startswith("#"))
         if len(blocks) > 1 and "f1" in block.roles and (experiment := unused_experiment(title)):
             notes.append(f"The {experiment} table was not used.")
@@ -73,6 +76,7 @@ def _read_block(block: Block, technique: TechniqueName | None, description: str)
         block = stacked(block)
     roles = set(block.roles)
     if not roles & set(AXES):
+        refuse_other_title(line_of(block.header))
         raise InputError(
             f"a table headed {quoted(line_of(block.header))} is not NMR or IR data; "
             "give a mass with --mz or --mw"
@@ -102,6 +106,8 @@ def _read_block(block: Block, technique: TechniqueName | None, description: str)
             f"cannot tell which columns of {quoted(line_of(block.header))} hold what; "
             "name them 1H and 13C"
         )
+    if axes[0] == "shift" or axes[0] == "wavenumber":
+        refuse_other_title(" ".join(block.titles[-3:]) if technique else description)
     if "position" in roles and axes[0] in ("carbon", "proton") and "height" not in roles:
         return positions.read_block(block)
     return read_peaks(block, axes[0], technique, description)

@@ -9,6 +9,7 @@ from molsleuth.evidence import TechniqueName
 from molsleuth.processing.spectra import Experiment, Trace
 from molsleuth.readers.contents import Contents
 from molsleuth.readers.instruments.nmr import nmr_contents
+from molsleuth.readers.others import other_nucleus, refuse_other_title
 from molsleuth.readers.text.sections import solvent_in
 
 _USUAL_MHZ = {"1H": 400.0, "13C": 100.6}
@@ -20,6 +21,12 @@ def read_trace(
     """Pick its peaks. The frequency is a guess, so nothing measured in Hz is passed on."""
     if np.abs(ppm).max() > 400:
         raise InputError("the x axis is not in ppm; export it in ppm, or give IR with --ir")
+    refuse_other_title(words)
+    if ppm.min() < -120 or (ppm.min() < -45 and ppm.max() < 160 and np.ptp(ppm) > 70):
+        likely = "19F" if ppm.max() < 60 and ppm.min() < -120 else "31P or 19F"
+        raise other_nucleus(
+            f"an axis from {ppm.max():.0f} to {ppm.min():.0f} ppm marks {likely} NMR"
+        )
     nucleus = "13C" if np.ptp(ppm) > 40 else "1H"
     order = np.argsort(ppm, kind="stable")
     # Text rounds the axis, and picking needs it even.

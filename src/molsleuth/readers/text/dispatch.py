@@ -9,6 +9,7 @@ from molsleuth.readers.documents import read_json
 from molsleuth.readers.lists import contents_of, quoted
 from molsleuth.readers.merge import merge
 from molsleuth.readers.nmredata import read_nmredata
+from molsleuth.readers.sdbs import read_sdbs_bands
 from molsleuth.readers.tables.cells import split_rows
 from molsleuth.readers.tables.table import read_table
 from molsleuth.readers.text.normalise import normalise
@@ -17,11 +18,14 @@ from molsleuth.readers.text.prose import MAX_CHARACTERS, read_prose
 from molsleuth.readers.text.sections import solvent_in, split_sections
 from molsleuth.techniques import TECHNIQUES
 
+_LONG_CHARACTERS = 10**6
+_MOST_LINES = 2**19 + 1000  # The most points that a 1D spectrum is usually given.
 _NOT_A_NUMBER = re.compile(r"(?<![\w.])(?:nan|inf(?:inity)?)(?![\w.])", re.IGNORECASE)
 
 
 def read_text(text: str, technique: TechniqueName | None = None, name: str = "") -> Contents:
     """`technique` is what the user said it is, and `name` that of the file or sheet it is from."""
+    _refuse_too_long(text)
     # Text copied from a terminal or a chat brings colour codes and code fences with it.
     text = re.sub(r"(?m)\x1b\[[\d;]*m|^```\w*\r?$", "", text).lstrip("\ufeff")
     if re.match(r'\s*(?:\{\s*["}]|\[\s*\{)', text):
@@ -36,13 +40,38 @@ def read_text(text: str, technique: TechniqueName | None = None, name: str = "")
         raise InputError("this XML or HTML is not a TopSpin peak list; export the peaks as CSV")
     if re.search(r"^M  END", text, re.MULTILINE):
         raise InputError("this is a structure file with no NMReDATA spectra; give a peak list")
+    if re.search(r"ADDRESS +FREQUENCY +INTENSITY\s+\[Hz\] +\[PPM\]", text[:5000]):
+        from molsleuth.readers.topspin import read_topspin_listing
+
+        return read_topspin_listing(text, technique, name)
     text = normalise(text)
     if not text.strip():
         raise InputError("there is nothing to read; give a list of peaks or a spectrum")
     _refuse_lost_values(text)
+    if len(text) < 5000 and (bands := read_sdbs_bands(text)):
+        return _with_surroundings(*bands)
     is_spaced = len(text) < MAX_CHARACTERS and not _has_delimited_header(text)
     table = (is_spaced and read_pasted_table(text)) or read_table(split_rows(text), technique, name)
     return _with_surroundings(*table) if table else read_prose(text, technique)
+
+
+def _refuse_too_long(text: str) -> None:
+    """Only JSON, XML and a spectrum in columns or in two rows run to megabytes."""
+    if len(text) < _LONG_CHARACTERS or re.match(r'[\s\ufeff]*(?:\{\s*"|\[\s*\{|<)', text[:200]):
+        return
+    step = len(text) // 20
+    sample = "".join(text[start : start + 2000] for start in range(step, len(text), step))
+    has_words = len(re.findall(r"[^\d\s.,;|\"eE+%-]", sample)) > 0.1 * len(sample)
+    lines = max(text.count("\n"), text.count("\r"))
+    if (
+        lines > _MOST_LINES
+        or len(text) > 1000 * max(lines, 3000)
+        or (has_words and "<NMREDATA_" not in text)
+    ):
+        raise InputError(
+            f"{len(text) / 1e6:.0f} MB of text is too long for a peak list or one spectrum; "
+            "give just the peaks, or export the spectrum as JCAMP-DX"
+        )
 
 
 def _refuse_lost_values(text: str) -> None:

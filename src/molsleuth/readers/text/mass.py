@@ -40,10 +40,21 @@ def read_mass(line: str) -> Contents:
             if formula := _neutral(printed[0], change, masses, line):
                 note = f"The formula {formula} is from {quoted(line, 90)}."
                 return contents_of([note], formula=str(formula))
-    if is_simple and change in _COMMON_IONS and (mz := _observed(line, masses, ion)):
-        adduct = f"[M{change}]{_COMMON_IONS[change]}"
+    adduct = _adduct(line, ion, change) if is_simple else None
+    if adduct and (mz := _observed(line, masses, ion)):
         return contents_of([f"m/z {mz} was read as {adduct}."], mz=mz, adduct=adduct)
     return contents_of([f"No formula follows from {quoted(line, 90)}; give it with --formula."])
+
+
+def _adduct(line: str, ion: re.Match[str] | None, change: str | None) -> str | None:
+    if ion is None:  # An accurate mass by electron impact is that of the molecular ion.
+        return "[M]+" if re.match(r"HR(?:-?|.{0,12}[^A-Za-z])EI", line) else None
+    if change:
+        return f"[M{change}]{_COMMON_IONS[change]}" if change in _COMMON_IONS else None
+    # "M+ - 15" is a fragment, and "M+2" an isotope.
+    if re.match(r"[.•·˙]? ?[+-]? ?\d\d?(?![\d.])", line[ion.end() :]):
+        return None
+    return "[M]-" if ion[3] == "-" else "[M]+"
 
 
 def _observed(line: str, masses: list[float], ion: re.Match[str] | None) -> float | None:

@@ -11,7 +11,7 @@ _NMR = rf"[ -]{{0,3}}{FILLER}{{0,12}}[ -]{{0,3}}(?:NMR|RMN|N\.M\.R\.?)"
 _LABEL = rf"(?= ?{FILLER}{{0,80}} ?(?:shifts? ?|peaks ?)?[:=δ])"
 _2D = r"(?:(?:key|selected) )?(?:(?:1H|13C|H) ?[-,/] ?(?:1H|13C|[HC])[ -])?(?:g|ed-?|DQF-?)?"
 # Order matters where two start at the same place: "δH/δC" before "δH".
-_HEADINGS = {
+_HEADINGS: dict[str, str] = {
     "unused": rf"{_2D}(?:{UNUSED})",
     **{name: rf"{_2D}(?:{words})(?:[ -]NMR)?" for name, words in WORDS.items()},
     "pairs": r"δ ?H ?/ ?δ ?[CH]|δ ?C ?/ ?δ ?H",
