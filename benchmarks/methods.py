@@ -12,6 +12,10 @@ sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 
 import numpy as np
 import pyarrow.parquet as pq
+from molsleuth.propose.allowed import allowed_rows
+from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.propose.search import search
+from molsleuth.workflows.ranking import by_matching
 from rdkit import Chem, DataStructs
 from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 from valid_cases import bench_cases, evidence_of
@@ -25,12 +29,8 @@ from molsleuth.models.fingerprints import Bits
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
-from molsleuth.propose.allowed import allowed_rows
 from molsleuth.propose.beams import write_structures
-from molsleuth.propose.fingerprint import FingerprintSearch
-from molsleuth.propose.search import search
 from molsleuth.score.scorer import Scorer
-from molsleuth.workflows.ranking import by_matching
 
 
 def timed(work, items):

@@ -13,6 +13,8 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 
 import numpy as np
+from molsleuth.propose.allowed import allowed_rows
+from molsleuth.propose.search import search
 from valid_cases import bench_cases, evidence_of
 
 import molsleuth
@@ -20,8 +22,6 @@ from molsleuth.chem.formula import Formula
 from molsleuth.library.installed import open_indexes
 from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
-from molsleuth.propose.allowed import allowed_rows
-from molsleuth.propose.search import search
 from molsleuth.score import fitted
 from molsleuth.score.scorer import Predicted, Scorer
 

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 from logit import fit_confidence
+from molsleuth.propose.seeds import KnownIsomers
+from molsleuth.workflows.isomers import explore, finalists
 from valid_cases import bench_cases, evidence_of
 
 from molsleuth.chem.feasibility import require_feasible
@@ -16,11 +18,9 @@ from molsleuth.library.installed import open_indexes
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
-from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.propose.walk import MOST_HEAVY_ATOMS
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.elucidate import WEIGHED
-from molsleuth.workflows.isomers import explore, finalists
 
 # The set, every how many of its cases, and the spectra that are used.
 PLAN = [

@@ -10,6 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 from logit import fit_confidence, fit_ranking, store
+from molsleuth.propose.allowed import allowed_rows
+from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.propose.search import search
+from molsleuth.score.explain import explain
+from molsleuth.workflows.ranking import by_matching
 from valid_cases import NMR, bench_cases, evidence_of, table_cases
 
 from molsleuth.chem.graph import graphs_of
@@ -19,15 +24,10 @@ from molsleuth.library.installed import BUNDLED_LIBRARY, open_indexes, open_libr
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
-from molsleuth.propose.allowed import allowed_rows
-from molsleuth.propose.fingerprint import FingerprintSearch
-from molsleuth.propose.search import search
 from molsleuth.propose.walk import challenge
 from molsleuth.score import fitted, matching, nmr
 from molsleuth.score.confidence import by_technique
-from molsleuth.score.explain import explain
 from molsleuth.score.scorer import Predicted, Scorer
-from molsleuth.workflows.ranking import by_matching
 
 HSQC_SOURCES = ("deepsat_literature_hsqc", "deepsat_measured_hsqc", "2dnmrgym_hsqc")
 

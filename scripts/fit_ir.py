@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from logit import fit_ranking, minimise, store
+from molsleuth.score.infrared import unit
 from valid_cases import bench_cases, evidence_of, ir_rows
 
 from molsleuth.chem.graph import graphs_of, join
@@ -20,7 +21,6 @@ from molsleuth.models.predictors import load_predictors
 from molsleuth.models.prior import load_prior
 from molsleuth.propose.moves import neighbours_of
 from molsleuth.score import fitted, infrared
-from molsleuth.score.infrared import unit
 from molsleuth.score.scorer import Scorer
 
 RIVALS = 40

@@ -12,6 +12,13 @@ import pyarrow.parquet as pq
 import torch
 from fit_identify import queries
 from logit import fit_confidence, minimise, store, table_of
+from molsleuth.propose.allowed import allowed_in, allowed_rows
+from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.propose.places import graphs_at, values_at
+from molsleuth.propose.search import FINALISTS, search
+from molsleuth.propose.seeds import KnownIsomers
+from molsleuth.workflows.isomers import written
+from molsleuth.workflows.ranking import by_fingerprint
 from scipy.special import logit
 from valid_cases import bench_cases, evidence_of, table_cases
 
@@ -25,17 +32,10 @@ from molsleuth.library.installed import open_indexes
 from molsleuth.models.ir_transformer import IrTransformer
 from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
-from molsleuth.propose.allowed import allowed_in, allowed_rows
 from molsleuth.propose.beams import WIDTH
-from molsleuth.propose.fingerprint import FingerprintSearch
-from molsleuth.propose.places import graphs_at, values_at
-from molsleuth.propose.search import FINALISTS, search
-from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.elucidate import WEIGHED
 from molsleuth.workflows.hints import VOTERS, voted
-from molsleuth.workflows.isomers import written
-from molsleuth.workflows.ranking import by_fingerprint
 
 
 def spectre(folder, *libraries):

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from decoys import nearest_isomer
 from logit import minimise, store, table_of
+from molsleuth.propose.seeds import KnownIsomers
 from valid_cases import NMR, bench_cases, evidence_of
 
 from molsleuth.chem.formula import Formula
@@ -19,7 +20,6 @@ from molsleuth.library.entries import entry_of
 from molsleuth.library.installed import open_indexes, open_libraries
 from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
-from molsleuth.propose.seeds import KnownIsomers
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.verify import put_on_trial
 

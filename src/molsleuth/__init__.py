@@ -4,15 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from molsleuth.api import elucidate, identify, verify
     from molsleuth.errors import InputError
     from molsleuth.evidence import Evidence
     from molsleuth.library.build import build_library
-    from molsleuth.workflows.elucidate import elucidate
-    from molsleuth.workflows.identify import identify
     from molsleuth.workflows.predict import predict
     from molsleuth.workflows.read import read
     from molsleuth.workflows.record import record_spectra
-    from molsleuth.workflows.verify import verify
 
 __all__ = [
     "Evidence",
@@ -29,6 +27,8 @@ _HOMES = {
     "Evidence": "evidence",
     "InputError": "errors",
     "build_library": "library.build",
+    "predict": "workflows.predict",
+    "read": "workflows.read",
     "record_spectra": "workflows.record",
 }
 
@@ -37,4 +37,4 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `molsleuth --help` does not wait for RDKit and Numba."""
     if name not in __all__:
         raise AttributeError(f"module 'molsleuth' has no attribute {name!r}")
-    return getattr(import_module(f"molsleuth.{_HOMES.get(name, f'workflows.{name}')}"), name)
+    return getattr(import_module(f"molsleuth.{_HOMES.get(name, 'api')}"), name)

@@ -238,6 +238,10 @@ class Evidence(Frozen):
             if any(getattr(self, field) for field in technique.fields)
         )
 
+    @property
+    def has_mass(self) -> bool:
+        return bool(self.formula or self.mw or self.mz)
+
     def replace(self, note: str | None = None, **changes: Any) -> Self:
         """A checked copy with some fields changed, and with a note if one is given."""
         notes = (*self.notes, note) if note else self.notes

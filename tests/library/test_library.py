@@ -11,13 +11,14 @@ from rdkit import Chem
 import molsleuth
 from molsleuth import InputError, build_library
 from molsleuth.library.arrays import read_arrays, write_arrays
-from molsleuth.library.index import Index, Kind
+from molsleuth.library.index import Index, Kind, predicted_kind
 from molsleuth.library.installed import open_libraries
 from molsleuth.library.names import best_name
 from molsleuth.library.store import Library
 from molsleuth.models.network import BUNDLED
 from molsleuth.models.predictors import Predictors, load_predictors
 from molsleuth.progress import reporting_to
+from molsleuth.techniques.nmr.match import NmrMatch
 
 ROWS = [("CCO", "ethanol"), ("C1COCCO1", "1,4-dioxane"), ("CC1=CCC2CC1C2(C)C", "α-pinene")]
 
@@ -166,10 +167,11 @@ def test_a_library_of_the_first_format_can_be_extended(request, tmp_path):
 
 def indexed(path, predictors):
     """Whether a new process would have to predict, and the sites that it would get."""
-    jobs, index = [], Index(Library(path), predictors)
+    jobs, index = [], Index(Library(path))
+    kind = predicted_kind(NmrMatch, predictors)
     with reporting_to(lambda *state: jobs.append(state)):
-        index.require("nmr", [0])
-    return bool(jobs), index.sites(0).rows.tolist()
+        index.require(kind, [0])
+    return bool(jobs), index.arrays(kind, 0)[0].tolist()
 
 
 def test_the_index_is_cached_and_remade_when_damaged_or_for_other_weights(tmp_path, monkeypatch):
@@ -178,7 +180,7 @@ def test_the_index_is_cached_and_remade_when_damaged_or_for_other_weights(tmp_pa
     worked, sites = indexed(path, predictors)
     assert worked
     assert indexed(path, predictors) == (False, sites)
-    cached = Index(Library(path), predictors).path("nmr", 0)
+    cached = Index(Library(path)).path(predicted_kind(NmrMatch, predictors), 0)
     cached.write_bytes(cached.read_bytes()[:300] + b"\x7f" * 8 + cached.read_bytes()[308:])
     assert indexed(path, predictors) == (True, sites)
     shutil.copy(BUNDLED / "draft" / "shifts.onnx", tmp_path)
@@ -201,7 +203,7 @@ def test_no_cut_changed_or_renamed_cache_file_is_read(tmp_path):
 
 
 def test_an_index_takes_new_kinds(tmp_path):
-    index = Index(Library(built(tmp_path, "a.smi", SMI).path), load_predictors())
+    index = Index(Library(built(tmp_path, "a.smi", SMI).path))
     sizes = Kind("sizes", "1", lambda graphs, _: [np.diff(graphs.starts)])
     index.require(sizes, [0])
     assert index.arrays(sizes, 0)[0].tolist() == [3, 6, 10]

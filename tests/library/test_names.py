@@ -5,7 +5,8 @@ import pytest
 
 from molsleuth import InputError, build_library
 from molsleuth.library.installed import BUNDLED_LIBRARY, open_libraries
-from molsleuth.library.lookup import completed, look_up
+from molsleuth.library.libraries import find
+from molsleuth.library.lookup import look_up
 from molsleuth.library.names import tidy
 from molsleuth.library.store import Library
 
@@ -89,10 +90,10 @@ def test_an_entry_is_never_named_as_one_of_its_stereoisomers(library_of, rows, s
 
 def test_stereoisomers_of_several_libraries_are_all_named(library_of):
     ours, theirs = library_of({GERANIOL: "geraniol"}), library_of({NEROL: "nerol"}, "b")
-    both = completed(only(ours), ours, [ours, theirs])
+    both = find(only(ours), [ours, theirs])[0]
     assert (both.name, both.smiles) == ("geraniol or nerol", "CC(C)=CCCC(C)=CCO")
     same = library_of({r"OC/C=C(C)/CCC=C(C)C": "lemonol"}, "c")
-    assert completed(only(ours), ours, [ours, same]).name == "geraniol"
+    assert find(only(ours), [ours, same])[0].name == "geraniol"
     for _ in range(2):
         assert only(library_of({NEROL: "nerol"}, extend=True)).name == "geraniol or nerol"
 

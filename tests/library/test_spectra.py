@@ -61,8 +61,8 @@ def test_a_reference_has_the_tighter_tolerance(library, spectra):
     [{"c13": [158.0, 77.9, 35.0, 5.0]}, {"ir": ODD_IR}, {"ir": ODD_IR | {"phase": "liquid"}}],
 )
 def test_a_reference_unlike_the_prediction_passes_the_screen(library, monkeypatch, query):
-    for name in ("SCREENED", "FINALISTS", "IR_FINALISTS"):
-        monkeypatch.setattr(f"molsleuth.propose.search.{name}", 10)
+    for name in ("SCREENED", "SHORTLISTED", "UNINDEXED_FINALISTS"):
+        monkeypatch.setattr(f"molsleuth.propose.library.{name}", 10)
     assert first(query, library).name != "ethyl acetate"
     record_spectra(library, SMILES["ethyl acetate"], Evidence.from_query(query))
     found = first(query, library)
@@ -128,8 +128,8 @@ def test_records_of_different_techniques_are_one_sample(tmp_path):
 
 
 def test_each_of_several_samples_is_found(library, monkeypatch):
-    monkeypatch.setattr("molsleuth.propose.search.SCREENED", 10)
-    monkeypatch.setattr("molsleuth.propose.search.FINALISTS", 10)
+    monkeypatch.setattr("molsleuth.propose.library.SCREENED", 10)
+    monkeypatch.setattr("molsleuth.propose.library.SHORTLISTED", 10)
     samples = [158.0, 78.0, 35.0, 5.0], [190.0, 45.0, 28.0, 22.0], [171.1, 60.4, 21.0, 14.2]
     for shifts in samples:
         record_spectra(library, SMILES["ethyl acetate"], Evidence(c13=shifts))

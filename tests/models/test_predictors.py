@@ -90,7 +90,7 @@ def test_the_prior_prefers_real_molecules_to_absurd_isomers():
     [
         ("C1CC", "not a valid"),
         ("", "no SMILES"),
-        ("CCO.Cl", "salt"),
+        ("CCO.CCN", "mixture"),
         ("O", "no carbon"),
         ("C[Fe]C", "Fe"),
         ("C" * 201, "200"),

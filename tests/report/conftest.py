@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from molsleuth.api import Result
 from molsleuth.evidence import Evidence
 from molsleuth.library.store import Entry
-from molsleuth.score.explain import Assignment, IrFit, NmrFit
-from molsleuth.workflows.results import Candidate, Guess, Hints, Relative, Result
+from molsleuth.techniques.infrared.match import IrFit
+from molsleuth.techniques.nmr.fit import Assignment, NmrFit
+from molsleuth.workflows.results import Candidate, Guess, Hints, Relative
 
 ENTRY = Entry("XEKOWRVHYACXOJ", "CCOC(C)=O", "C4H8O2", 88.106, 88.0524, 88, name="ethyl acetate")
 

@@ -9,7 +9,7 @@ from molsleuth.report.document import MOST_DETAILED, to_html
 from molsleuth.report.links import links_of, reference_link
 from molsleuth.report.plots import plot
 from molsleuth.report.structures import draw, draw_fragment
-from molsleuth.score.explain import IrFit
+from molsleuth.techniques.infrared.match import IrFit
 
 
 def parsed(html):

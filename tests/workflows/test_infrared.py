@@ -63,8 +63,8 @@ def test_techniques_add_up(small_library):
 
 
 def test_the_screen_of_a_larger_library_keeps_the_answer(small_library, monkeypatch, spectra):
-    for name in ("SCREENED", "FINALISTS", "IR_FINALISTS"):
-        monkeypatch.setattr(f"molsleuth.propose.search.{name}", 8 if name == "SCREENED" else 4)
+    for name in ("SCREENED", "SHORTLISTED", "UNINDEXED_FINALISTS"):
+        monkeypatch.setattr(f"molsleuth.propose.library.{name}", 8 if name == "SCREENED" else 4)
     queries = {"acetophenone": {"ir": {"wavenumber": X, "absorbance": CLEAN}}}.items()
     singles = [
         (name, {kind: peaks}) for name, own in spectra.items() for kind, peaks in own.items()

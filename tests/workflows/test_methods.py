@@ -98,9 +98,8 @@ FORMULAS = ["CH4O", "C6H6", "C7H7NO2", "C5H14NO+", "C4H11O4P", "C6H4BrClS", "C12
 def test_whatever_the_spectrum_every_beam_is_a_molecule_of_the_formula(formula, seed, constrained):
     noise = np.random.default_rng(seed).random(200) ** 6
     ir = IrSpectrum(wavenumber=np.linspace(500, 3900, 200), absorbance=noise)
-    graphs, scores = write_structures(
-        IrTransformer(), ir, Formula.parse(formula), constrained=constrained
-    )
+    written = write_structures(IrTransformer(), ir, Formula.parse(formula), constrained=constrained)
+    graphs, scores = written.graphs, written.scores
     mols = [mol_of(graphs, number) for number in range(graphs.size)]
     assert mols or not constrained
     assert all(CalcMolFormula(mol) == formula for mol in mols)

@@ -105,6 +105,12 @@ class Formula:
         return sum(n for symbol, n in self.counts if symbol != "H")
 
     @property
+    def unsaturation(self) -> float:
+        """Its rings and multiple bonds, those of S=O and P=O apart; for an ion, at the most."""
+        ends = sum(self[symbol] for symbol in ("H", "F", "Cl", "Br", "I")) - abs(self.charge)
+        return 1 + self["C"] + self["Si"] + (self["N"] + self["P"] + self["B"] - ends) / 2
+
+    @property
     def has_odd_electrons(self) -> bool:
         return (sum(n * ATOMIC_NUMBERS[s] for s, n in self.counts) - self.charge) % 2 == 1
 

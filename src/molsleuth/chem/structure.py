@@ -5,6 +5,8 @@ from rdkit import Chem, rdBase
 from molsleuth.errors import InputError
 
 MAX_HEAVY_ATOMS = 200
+NUMBER, DEUTERIUM = "number", "deuterium"
+"""Properties of an atom: its place in what the user drew, and how many of its H are D or T."""
 VALENCES = {
     1: (1, 9, 17, 35, 53),
     2: (8, 16, 34, 52, 30, 48, 80),
@@ -68,6 +70,11 @@ def require_organic(mol: Chem.Mol) -> Chem.Mol:
     if len(Chem.GetMolFrags(mol)) > 1:
         raise InputError("the structure is a salt or a mixture; give one molecule or ion")
     return mol
+
+
+def has_diastereomers(mol: Chem.Mol) -> bool:
+    elements = Chem.FindPotentialStereo(mol)
+    return len(elements) > 1 or any(e.type == Chem.StereoType.Bond_Double for e in elements)
 
 
 def skeleton_of(mol: Chem.Mol) -> str:

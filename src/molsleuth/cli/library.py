@@ -82,27 +82,25 @@ def extend(library: Own, sources: Sources, scheduler: Scheduler = None) -> None:
     _build(sources, own_library(library), scheduler=scheduler, extend=True)
 
 
-# fmt: off
 @app.command()
+@o.with_facts(masses=False)
 def record(
     library: Own,
     structure: Annotated[str, typer.Argument(help="A SMILES, a molfile or a library name.")],
     files: o.Files = None,
+    *,
     name: Annotated[str | None, typer.Option(help="What to call the compound.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Even if they do not fit it.")] = False,
-    c13: o.C13 = None, h1: o.H1 = None, hsqc: o.Hsqc = None, ir: o.Ir = None,
-    solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
+    facts: o.Facts,
 ) -> None:
     """Add one compound's measured spectra, to be matched in place of the prediction."""
-    facts = o.facts_among(locals())
     from molsleuth.errors import InputError
     from molsleuth.library.installed import open_libraries, own_library
     from molsleuth.library.lookup import look_up
     from molsleuth.workflows.read import read
     from molsleuth.workflows.record import record_spectra
 
-    is_file = structure.lower().endswith((".mol", ".sdf", ".sd", ".smi"))
-    found = look_up(Path(structure) if is_file else structure, open_libraries())
+    found = look_up(o.structure_or_file(structure), open_libraries())
     if len(found) != 1:
         raise InputError(f"{structure} holds {len(found)} structures; give one")
     entry, evidence = found[0][0], read(*files or (), **facts).evidence
@@ -112,7 +110,6 @@ def record(
     with showing_progress():
         built = record_spectra(own_library(library), entry.smiles, evidence, name, force=force)
     print(f"{_described(built)}, with {name or entry.smiles}")
-# fmt: on
 
 
 @app.command()
@@ -208,12 +205,15 @@ def index(
     scheduler: Scheduler = None,
 ) -> None:
     """Predict all of a library's spectra now, so that no later query waits for them."""
-    from molsleuth.library.installed import open_indexes
-    from molsleuth.models.predictors import load_predictors
-    from molsleuth.models.spectre import load_spectre
-    from molsleuth.propose.fingerprint import index_kind
+    from molsleuth.library.index import fingerprint_kind, predicted_kind
+    from molsleuth.library.installed import open_indexed
+    from molsleuth.models.folder import Models
 
-    kinds: list = ["ir"] if ir else ["nmr", index_kind(load_spectre(models).fingerprint)]
+    loaded = Models(models)
+    kinds = [
+        predicted_kind(TECHNIQUES["ir" if ir else "c13"].implementation.MATCH, loaded.predictors)
+    ]
+    kinds += [] if ir else [fingerprint_kind(loaded.spectre.fingerprint)]
     with showing_progress():
-        for each, kind in product(open_indexes(library, load_predictors(models)), kinds):
+        for each, kind in product(open_indexed(library).indexes, kinds):
             each.require(kind, range(len(each.library.shards)), scheduler)

@@ -1,9 +1,14 @@
 """The options that several verbs share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from molsleuth.techniques import TECHNIQUES
 
 
 def _text(flag: str, metavar: str, about: str) -> Any:
@@ -14,10 +19,6 @@ Files = Annotated[
     list[str] | None,
     Argument(help="Spectra, peak lists or folders; - is standard input.", show_default=False),
 ]
-C13 = Annotated[str | None, _text("--c13", "FILE|TEXT", '13C shifts: "171.1, 60.4, 21.0".')]
-H1 = Annotated[str | None, _text("--h1", "FILE|TEXT", '1H shifts: "4.12 (q, 2H), 2.05 (s, 3H)".')]
-Hsqc = Annotated[str | None, _text("--hsqc", "FILE|TEXT", 'HSQC peaks: "60.4/4.12, 21.0/2.05".')]
-Ir = Annotated[str | None, _text("--ir", "FILE|TEXT", "An IR spectrum, or a list of bands.")]
 Formula = Annotated[str | None, _text("--formula", "FORMULA", "The molecular formula.")]
 Mw = Annotated[float | None, _text("--mw", "MASS", "Average, nominal or monoisotopic mass.")]
 Mz = Annotated[float | None, _text("--mz", "M/Z", "The m/z of a molecular ion.")]
@@ -41,9 +42,43 @@ Report = Annotated[
     Path | None, _text("--report", "FILE", "Write a .html report, or hits as .csv or .sdf.")
 ]
 
-_FACTS = ("c13", "h1", "hsqc", "ir", "formula", "mw", "mz", "adduct", "solvent", "phase", "keep")
+Facts = dict[str, Any]
+"""The options that were given, of those that `read` takes."""
+_SPECTRA = {
+    name: Annotated[str | None, _text(f"--{name}", "FILE|TEXT", f'{one.content}: "{one.example}".')]
+    for name, one in TECHNIQUES.items()
+}
+_MASSES = {"formula": Formula, "mw": Mw, "mz": Mz, "adduct": Adduct}
+_CONDITIONS = {"solvent": Solvent, "phase": Phase, "keep": Keep}
 
 
-def facts_among(parameters: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given and that `read` takes."""
-    return {name: parameters[name] for name in _FACTS if parameters.get(name) not in (None, (), [])}
+def structure_or_file(text: str, folder: Path = Path()) -> str | Path:
+    """A molfile is known by the end of its name."""
+    return folder / text if text.lower().endswith((".mol", ".sdf", ".sd", ".smi")) else text
+
+
+def with_facts(masses: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command an option for each technique and fact, in place of its parameter `facts`."""
+    options: dict[str, Any] = _SPECTRA | (_MASSES if masses else {}) | _CONDITIONS
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            facts = {name: given.pop(name) for name in options}
+            command(facts={k: v for k, v in facts.items() if v not in (None, (), [])}, **given)
+
+        parameters = []
+        for own in inspect.signature(command).parameters.values():
+            parameters += (
+                [own]
+                if own.name != "facts"
+                else [
+                    own.replace(name=name, annotation=kind, default=None)
+                    for name, kind in options.items()
+                ]
+            )
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        return run
+
+    return decorate

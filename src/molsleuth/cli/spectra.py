@@ -4,14 +4,17 @@ import json
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
 from molsleuth.cli import options as o
 from molsleuth.cli.console import say, showing_progress
+from molsleuth.cli.options import structure_or_file
 
-_STRUCTURE_FILES = (".mol", ".sdf", ".sd", ".smi")
+Structures = Annotated[
+    list[str] | None, typer.Argument(help="SMILES, molfiles or library names.", show_default=False)
+]
 Finder = Annotated[
     Literal["best", "spectre"], typer.Option(help="spectre: by the predicted fingerprint alone.")
 ]
@@ -20,29 +23,39 @@ Proposer = Annotated[
 ]
 
 
+class _Run(NamedTuple):
+    """Where a verb's samples come from, and where its results go."""
+
+    files: list[str] | None
+    facts: o.Facts
+    library: list[str] | None
+    models: Path | None
+    batch: Path | None
+    as_json: bool
+    csv: bool
+    report: Path | None
+
+
 # fmt: off
+@o.with_facts()
 def identify(
-    files: o.Files = None,
-    c13: o.C13 = None, h1: o.H1 = None, hsqc: o.Hsqc = None, ir: o.Ir = None,
-    formula: o.Formula = None, mw: o.Mw = None, mz: o.Mz = None, adduct: o.Adduct = None,
-    solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
+    files: o.Files = None, *, facts: o.Facts,
     organism: o.Organism = None, compound_class: o.Class = None,
     library: o.Libraries = None, models: o.Models = None, top: o.Top = 10, method: Finder = "best",
     batch: o.Batch = None, as_json: o.Json = False, csv: o.Csv = False, report: o.Report = None,
 ) -> None:
     """Find the compound among known molecules."""
-    given = locals()
     from molsleuth.workflows.identify import identify
 
-    names = ("library", "models", "top", "method", "organism", "compound_class")
-    _run(partial(identify, **{name: given[name] for name in names}), given)
+    verb = partial(
+        identify, top=top, method=method, organism=organism, compound_class=compound_class
+    )
+    _run(verb, _Run(files, facts, library, models, batch, as_json, csv, report))
 
 
+@o.with_facts()
 def elucidate(
-    files: o.Files = None,
-    c13: o.C13 = None, h1: o.H1 = None, hsqc: o.Hsqc = None, ir: o.Ir = None,
-    formula: o.Formula = None, mw: o.Mw = None, mz: o.Mz = None, adduct: o.Adduct = None,
-    solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
+    files: o.Files = None, *, facts: o.Facts,
     effort: Annotated[float, typer.Option(help="Search this many times as long.")] = 1.0,
     seed: Annotated[int, typer.Option(min=0, help="Another seed takes other paths.")] = 0,
     library: o.Libraries = None, models: o.Models = None, top: o.Top = 10,
@@ -50,39 +63,37 @@ def elucidate(
     batch: o.Batch = None, as_json: o.Json = False, csv: o.Csv = False, report: o.Report = None,
 ) -> None:
     """Propose structures of a formula, known or not."""
-    given = locals()
     from molsleuth.workflows.elucidate import elucidate
 
-    names = ("library", "models", "top", "method", "effort", "seed")
-    _run(partial(elucidate, **{name: given[name] for name in names}), given)
+    verb = partial(elucidate, top=top, method=method, effort=effort, seed=seed)
+    _run(verb, _Run(files, facts, library, models, batch, as_json, csv, report))
 
 
+@o.with_facts()
 def verify(
-    structures: Annotated[list[str], typer.Argument(help="SMILES, molfiles or library names.")],
+    structures: Structures = None,
     files: Annotated[list[str] | None, typer.Option("--file", help="A spectrum or list.")] = None,
-    c13: o.C13 = None, h1: o.H1 = None, hsqc: o.Hsqc = None, ir: o.Ir = None,
-    formula: o.Formula = None, mw: o.Mw = None, mz: o.Mz = None, adduct: o.Adduct = None,
-    solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
+    *, facts: o.Facts,
     library: o.Libraries = None, models: o.Models = None,
     batch: o.Batch = None, as_json: o.Json = False, csv: o.Csv = False, report: o.Report = None,
 ) -> None:
     """Check proposed structures against the spectra."""
-    given = locals()
+    from molsleuth.errors import InputError
     from molsleuth.workflows.verify import verify
 
-    proposed = [Path(s) if s.lower().endswith(_STRUCTURE_FILES) else s for s in structures]
-    _run(partial(verify, proposed, library=library, models=models), given)
+    if not (structures or batch):
+        raise InputError("give a structure, or --batch with queries that have their own")
+    proposed = list(map(structure_or_file, structures or ()))
+
+    def verb(sample: Any, structures: Any = (), **options: Any) -> Any:
+        return verify([*proposed, *structures], sample, **options)
+
+    _run(verb, _Run(files, facts, library, models, batch, as_json, csv, report), proposed)
 
 
-def read(
-    files: o.Files = None,
-    c13: o.C13 = None, h1: o.H1 = None, hsqc: o.Hsqc = None, ir: o.Ir = None,
-    formula: o.Formula = None, mw: o.Mw = None, mz: o.Mz = None, adduct: o.Adduct = None,
-    solvent: o.Solvent = None, phase: o.Phase = None, keep: o.Keep = None,
-    as_json: o.Json = False,
-) -> None:
+@o.with_facts()
+def read(files: o.Files = None, *, facts: o.Facts, as_json: o.Json = False) -> None:
     """Show what is understood of files and text."""
-    facts = o.facts_among(locals())
     from molsleuth.workflows.read import read
 
     _show([read(*files or (), **facts)], as_json)
@@ -97,13 +108,13 @@ def predict(
     as_json: o.Json = False,
 ) -> None:
     """Predict the 13C, 1H, HSQC and IR spectra of a structure."""
-    from molsleuth.cli.batch import attempt, in_order, lines_of
+    from molsleuth.cli.batch import attempt, in_order, lines_of, text_of
     from molsleuth.errors import InputError
     from molsleuth.workflows.predict import predict
 
     one = partial(predict, phase=(phase or "").lower(), models=models)
     if batch and not smiles:
-        texts = [line.split()[0] for line in lines_of(batch)]
+        texts = [line.split()[0] for line in lines_of(text_of(batch))]
         with showing_progress():
             _show(in_order(lambda text: attempt(text, lambda: one(text)), texts, as_json), as_json)
     elif smiles and not batch:
@@ -112,33 +123,38 @@ def predict(
         raise InputError("give one SMILES, or --batch with a file of them")
 
 
-def _run(answer: Callable[[Any], Any], given: dict[str, Any]) -> None:
+def _run(verb: Callable[..., Any], run: _Run, structures: list | None = None) -> None:
+    """`structures` are given for `verify` alone, whose queries may add their own."""
     from molsleuth.cli.batch import answer_queries
     from molsleuth.errors import InputError
-    from molsleuth.library.installed import open_indexes
-    from molsleuth.models.predictors import load_predictors
+    from molsleuth.files import refuse_overwriting
+    from molsleuth.library.installed import open_libraries
+    from molsleuth.models.folder import Models
     from molsleuth.workflows.read import read
 
-    facts, batch, report = o.facts_among(given), given["batch"], given["report"]
-    if given["as_json"] and given["csv"]:
+    files, facts, library, models, batch, as_json, csv, report = run
+    answer = partial(verb, library=library, models=models)
+    if as_json and csv:
         raise InputError("choose one of --json and --csv")
-    if batch and (given["files"] or report):
+    if batch and (files or report):
         raise InputError("--batch takes no other files and no --report; use --json or --csv")
     if report:
         from molsleuth.report.export import check_report_path
 
         check_report_path(report)
+        named = [value for value in facts.values() if isinstance(value, str)]
+        refuse_overwriting(report, [*(files or ()), *named, *(structures or ()), *(library or ())])
     if batch:
         # A library or a model that will not open fails the run, not each of its queries.
-        open_indexes(given["library"], load_predictors(given["models"]))
+        open_libraries(library), Models(models)
         with showing_progress():
-            outcomes = answer_queries(batch, answer, facts, given["as_json"])
-            _show(outcomes, given["as_json"], given["csv"])
+            outcomes = answer_queries(batch, answer, facts, as_json, structures is not None)
+            _show(outcomes, as_json, csv, as_rows=structures is not None)
         return
     with showing_progress():
-        result = answer(read(*given["files"] or (), **facts))
+        result = answer(read(*files or (), **facts))
     try:
-        _show([result], given["as_json"], given["csv"])
+        _show([result], as_json, csv)
     finally:  # A reader of the output, such as `head`, may have stopped.
         if report:
             from molsleuth.report.export import save
@@ -147,7 +163,7 @@ def _run(answer: Callable[[Any], Any], given: dict[str, Any]) -> None:
             say(f"Wrote {report}")
 
 
-def _show(outcomes: Iterable[Any], as_json: bool, csv: bool = False) -> None:
+def _show(outcomes: Iterable[Any], as_json: bool, csv: bool = False, as_rows: bool = False) -> None:
     """Print results as they come. The exit status is 1 if any of them is a failure."""
     from molsleuth.cli.batch import Failure
 
@@ -161,6 +177,10 @@ def _show(outcomes: Iterable[Any], as_json: bool, csv: bool = False) -> None:
             from molsleuth.report.export import to_csv
 
             print(to_csv(outcome.to_json(), header=not number), end="", flush=True)
+        elif as_rows:
+            from molsleuth.report.terminal import show_row
+
+            show_row(outcome.to_json(), header=not number)
         elif isinstance(outcome, Failure):
             from molsleuth.report.wording import one_line
 

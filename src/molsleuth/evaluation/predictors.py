@@ -14,7 +14,7 @@ from molsleuth.errors import InputError
 from molsleuth.evaluation.cases import Case, tried
 from molsleuth.evaluation.labelled import Row, ir_of, peaks_of, required_ir
 from molsleuth.models.predictors import load_predictors
-from molsleuth.score.infrared import unit
+from molsleuth.techniques.infrared.similarity import unit
 from molsleuth.workflows.predict import Prediction, predict
 
 

@@ -56,7 +56,7 @@ def _outcome(model: IrTransformer, width: int, constrained: bool, case: Case) ->
         raise InputError(f"over {model.largest} heavy atoms")
     ir = IrSpectrum.model_construct(**curve._asdict())
     formula = Formula.parse(rdMolDescriptors.CalcMolFormula(mol))
-    graphs, _ = write_structures(model, ir, formula, width, constrained=constrained)
+    graphs = write_structures(model, ir, formula, width, constrained=constrained).graphs
     written: dict[str, Chem.Mol] = {}
     for number in range(graphs.size):
         if len(written) < 10:

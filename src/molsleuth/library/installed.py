@@ -9,12 +9,13 @@ from pathlib import Path
 from molsleuth.errors import InputError
 from molsleuth.files import data_folder, locked, replacing
 from molsleuth.library.index import Index
+from molsleuth.library.libraries import Libraries
 from molsleuth.library.records import records_at, refuse_losing
 from molsleuth.library.store import Library, release
-from molsleuth.models.predictors import Predictors
 
 BUNDLED_LIBRARY = Path(__file__).parent / "bundled.lib"
-Libraries = str | Path | Sequence[str | Path] | None
+LibraryChoice = str | Path | Sequence[str | Path] | None
+"""Files, or names of installed libraries; None for all that are installed."""
 
 
 def libraries_folder() -> Path:
@@ -70,8 +71,7 @@ def remove(name: str, discard_spectra: bool = False) -> None:
         path.unlink()
 
 
-def open_libraries(libraries: Libraries = None) -> list[Library]:
-    """Each is a file, or the name of an installed library."""
+def open_libraries(libraries: LibraryChoice = None) -> list[Library]:
     known = installed()
     names = [libraries] if isinstance(libraries, str | Path) else libraries or list(known.values())
     paths = [
@@ -80,8 +80,8 @@ def open_libraries(libraries: Libraries = None) -> list[Library]:
     return [_open(path, _stamp(path)) for path in dict.fromkeys(path.resolve() for path in paths)]
 
 
-def open_indexes(libraries: Libraries, predictors: Predictors) -> list[Index]:
-    return [_index(library, predictors) for library in open_libraries(libraries)]
+def open_indexed(libraries: LibraryChoice = None) -> Libraries:
+    return Libraries([_index(library) for library in open_libraries(libraries)])
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -1,15 +1,18 @@
 """The structure that a user means by a SMILES, a molfile, a name or a CAS number."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from molsleuth.chem.formula import Formula
-from molsleuth.chem.structure import parse_structure, require_organic
+from molsleuth.chem.drawing import Drawing, parse_drawing
+from molsleuth.chem.forms import neutralised
+from molsleuth.chem.structure import parse_structure
 from molsleuth.errors import InputError
-from molsleuth.library.entries import combine, entry_of, isomers_of
+from molsleuth.library.entries import entry_of, isomers_of
+from molsleuth.library.libraries import find
 from molsleuth.library.names import loose_pattern, require_text, spelling_key, stem
 from molsleuth.library.sources import read_source
 from molsleuth.library.stereoisomers import (
@@ -20,8 +23,6 @@ from molsleuth.library.stereoisomers import (
 )
 from molsleuth.library.store import Entry, Library
 
-Named = tuple[Entry, str | None]
-"""An entry, and the name of the library that has it."""
 _WAYS_OF_MATCHING: tuple[tuple[Callable[[str], str], tuple[str, ...]], ...] = (
     (spelling_key, ("name", "stereoisomers")),
     (spelling_key, ("cas", "ids", "synonyms")),
@@ -33,7 +34,15 @@ _LONGEST_PREFIX = 24
 """A stored name may be twice as long as the one given, and this much more."""
 
 
-def look_up(given: str | Path, libraries: Sequence[Library]) -> list[Named]:
+class Proposal(NamedTuple):
+    """A structure that a user gave."""
+
+    entry: Entry
+    """With the user's own SMILES and name, and the rest from the libraries."""
+    drawing: Drawing
+
+
+def look_up(given: str | Path, libraries: Sequence[Library]) -> list[Proposal]:
     """One structure; or all those of a file."""
     if isinstance(given, Path):
         return [_as_drawn(row.structure, row.name, libraries) for row in read_source(given)]
@@ -47,16 +56,15 @@ def look_up(given: str | Path, libraries: Sequence[Library]) -> list[Named]:
     return [_as_drawn(given, None, libraries)]
 
 
-def _as_drawn(text: str, name: str | None, libraries: Sequence[Library]) -> Named:
-    """It keeps the user's atom order, tautomer and name, and takes the rest from a library."""
-    entry = entry_of(require_organic(parse_structure(text)))
-    smiles = entry.smiles if "\n" in text.strip() else text.strip()
-    if found := [(own, library.name) for library in libraries if (own := _own(library, entry))]:
-        known = reduce(combine, (own for own, _ in found))
-        return replace(known, smiles=smiles, name=name or _name_of(entry.smiles, known)), found[0][
-            1
-        ]
-    return replace(entry, smiles=smiles, name=name or None), None
+def _as_drawn(text: str, name: str | None, libraries: Sequence[Library]) -> Proposal:
+    """A salt is known by its parent."""
+    drawing = parse_drawing(text)
+    own = entry_of(neutralised(drawing.mol))
+    known, _ = find(own, libraries) or find(entry_of(drawing.mol), libraries) or (own, None)
+    smiles = drawing.smiles if "\n" in text.strip() else text.strip()
+    return Proposal(
+        replace(known, smiles=smiles, name=name or _name_of(own.smiles, known)), drawing
+    )
 
 
 def _name_of(smiles: str, entry: Entry) -> str | None:
@@ -72,21 +80,7 @@ def _name_of(smiles: str, entry: Entry) -> str | None:
     return next(filter(None, fitting), f"a stereoisomer of {isomers[0][0] or entry.name}")
 
 
-def completed(entry: Entry, source: Library, libraries: Iterable[Library]) -> Entry:
-    """An entry of `source`, with the names, organisms and references that the others add."""
-    others = (_own(library, entry) for library in libraries if library is not source)
-    return reduce(combine, filter(None, others), entry)
-
-
-def _own(library: Library, like: Entry) -> Entry | None:
-    for shard, rows in library.with_formula(Formula.parse(like.formula), exact=True).items():
-        for row in rows:
-            if library.column(shard, "skeleton")[row].as_py() == like.skeleton:
-                return library.entry(shard, row)
-    return None
-
-
-def _by_name(name: str, libraries: Sequence[Library]) -> Named:
+def _by_name(name: str, libraries: Sequence[Library]) -> Proposal:
     """The entry bears the name as it was given."""
     matches = _best_matches(name, libraries)
     if not matches:
@@ -103,8 +97,12 @@ def _by_name(name: str, libraries: Sequence[Library]) -> Named:
         raise InputError(
             f"{name!r} names {len(known)} structures, such as {options}; give a SMILES"
         )
-    entry = completed(*known[0], libraries)
-    return replace(entry, name=name, smiles=_drawing_of(name, entry)), known[0][1].name
+    entry, _ = (
+        find(known[0][0], [known[0][1], *(one for one in libraries if one is not known[0][1])])
+        or known[0]
+    )
+    smiles = _drawing_of(name, entry)
+    return Proposal(replace(entry, name=name, smiles=smiles), parse_drawing(smiles))
 
 
 def _drawing_of(name: str, entry: Entry) -> str:

@@ -11,8 +11,8 @@ from molsleuth.readers.contents import Contents
 from molsleuth.readers.files import read_path
 from molsleuth.readers.merge import merge
 from molsleuth.readers.text.dispatch import read_text
-from molsleuth.score.infrared import SpectrumMatch
 from molsleuth.techniques import TECHNIQUES
+from molsleuth.techniques.infrared.similarity import CurveSimilarity
 
 _KEPT = (*TECHNIQUES, "c13_details", "solvent")
 
@@ -22,7 +22,7 @@ def as_stored(evidence: Evidence) -> str:
     if not query.keys() - {"solvent"}:
         raise InputError("a reference needs NMR peaks or a whole IR spectrum, not a list of bands")
     if evidence.ir:
-        SpectrumMatch(evidence.ir)  # It refuses a range that is too narrow to match.
+        CurveSimilarity(evidence.ir)  # It refuses a range that is too narrow to match.
     return json.dumps(query, separators=(",", ":"))
 
 

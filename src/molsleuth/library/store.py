@@ -253,12 +253,15 @@ class Library:
         with self._reading():
             return self._file.read_row_group(shard, use_threads=False).to_pylist()
 
+    def shards_within(self, window: MassWindow) -> list[int]:
+        lowest, highest = self._ranges[window.kind].T
+        return np.flatnonzero((lowest <= window.high) & (highest >= window.low)).tolist()
+
     def within(self, windows: Iterable[MassWindow]) -> dict[int, np.ndarray]:
         """The rows of each shard whose mass lies in any window. No other shard is read."""
         found: dict[int, np.ndarray] = {}
         for kind, low, high in windows:
-            lowest, highest = self._ranges[kind].T
-            for shard in np.flatnonzero((lowest <= high) & (highest >= low)).tolist():
+            for shard in self.shards_within(MassWindow(kind, low, high)):
                 masses = self.numbers(shard, kind)
                 found[shard] = found.get(shard, False) | ((masses >= low) & (masses <= high))
         return {shard: np.flatnonzero(rows) for shard, rows in sorted(found.items()) if rows.any()}

@@ -34,6 +34,11 @@ def hashes_of(graphs: Graphs) -> np.ndarray:
     return environments(graphs.atoms, graphs.neighbours, kinds, graphs.starts, 10)
 
 
+def keys_of(graphs: Graphs) -> np.ndarray:
+    """uint64: equal for two drawings of one structure."""
+    return np.add.reduceat(hashes_of(graphs)[3], graphs.starts[:-1])
+
+
 class Prior:
     def __init__(self, keys: np.ndarray, weights: np.ndarray) -> None:
         self.table, self.weights = _hash_table(keys), weights

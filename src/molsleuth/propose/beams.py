@@ -1,7 +1,5 @@
 """The structures that the IR transformer writes: a beam search held to the formula."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
@@ -10,22 +8,15 @@ from molsleuth.chem.graph import Graphs
 from molsleuth.errors import InputError
 from molsleuth.evidence import IrSpectrum
 from molsleuth.models.ir_transformer import IrTransformer
-from molsleuth.models.prior import hashes_of
+from molsleuth.models.prior import keys_of
 from molsleuth.models.smiles import grammar
 from molsleuth.models.smiles.grammar import DECODER_INPUT_SIZE
 from molsleuth.models.smiles.tokenise import LONGEST
 from molsleuth.models.smiles.tokens import MOST_ATOMS, TOKENS, counts_of
+from molsleuth.score.candidates import Candidates
 
 WIDTH = 32
 _VOCABULARY = len(TOKENS)
-
-
-class Written(NamedTuple):
-    """Distinct structures of exactly the formula, the most probable first."""
-
-    graphs: Graphs
-    scores: np.ndarray
-    """Log-probabilities."""
 
 
 def write_structures(
@@ -36,8 +27,11 @@ def write_structures(
     *,
     constrained: bool = True,
     cached: bool = True,
-) -> Written:
-    """The last two arguments are for comparisons. Unconstrained beams that go wrong are lost."""
+) -> Candidates:
+    """Distinct structures of exactly the formula, with log-probabilities, the highest first.
+
+    The last two arguments are for comparisons. Unconstrained beams that go wrong are lost.
+    """
     counts = counts_of(formula)
     if formula.heavy_atoms > MOST_ATOMS:
         raise InputError(f"the IR transformer writes at most {MOST_ATOMS} heavy atoms")
@@ -93,13 +87,12 @@ def _advance(states: np.ndarray, tokens: np.ndarray, sound: np.ndarray) -> np.nd
     return told
 
 
-def _merged(graphs: Graphs, log_chances: np.ndarray) -> Written:
+def _merged(graphs: Graphs, log_chances: np.ndarray) -> Candidates:
     """Writings of one structure add up."""
     if not graphs.size:
-        return Written(graphs, log_chances)
-    keys = np.add.reduceat(hashes_of(graphs)[3], graphs.starts[:-1])
-    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+        return Candidates.of(graphs)
+    _, firsts, which = np.unique(keys_of(graphs), return_index=True, return_inverse=True)
     totals = np.full(len(firsts), -np.inf)
     np.logaddexp.at(totals, which, log_chances)
     order = np.argsort(-totals, kind="stable")
-    return Written(graphs.take(firsts[order]), totals[order])
+    return Candidates.of(graphs.take(firsts[order]), terms={"written": totals[order]})

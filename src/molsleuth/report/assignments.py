@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
+from molsleuth.chem.forms import Form
 from molsleuth.evidence import Evidence
 from molsleuth.report import wording as w
-from molsleuth.score.explain import Assignment, NmrFit
+from molsleuth.techniques import TECHNIQUES
+from molsleuth.techniques.nmr.fit import Assignment, NmrFit
 
 
 class Row(NamedTuple):
@@ -23,21 +25,23 @@ class Row(NamedTuple):
     status: str
 
 
-def group_of(atom: Chem.Atom) -> str:
-    """Such as CH2 or OH."""
-    hydrogens = atom.GetTotalNumHs(includeNeighbors=True)
-    return atom.GetSymbol() + "H" * (hydrogens > 0) + str(hydrogens) * (hydrogens > 1)
+def group_of(structure: Form, number: int) -> str:
+    """Such as CH2, CD3 or OH, for the atom that the user knows by this number."""
+    index = structure.numbers.index(number)
+    atom, deuterium = structure.mol.GetAtomWithIdx(index), int(structure.deuterium[index])
+    counts = {"H": atom.GetTotalNumHs() - deuterium, "D": deuterium}
+    return atom.GetSymbol() + "".join(f"{k}{n if n > 1 else ''}" for k, n in counts.items() if n)
 
 
 def numbers(atoms: Iterable[int], between: str = ", ") -> str:
     return between.join(str(atom + 1) for atom in atoms)
 
 
-def numbered_smiles(mol: Chem.Mol) -> str:
+def numbered_smiles(structure: Form) -> str:
     """A drawing program shows these numbers when the SMILES is pasted into it."""
-    numbered = Chem.Mol(mol)
-    for atom in numbered.GetAtoms():
-        atom.SetAtomMapNum(atom.GetIdx() + 1)
+    numbered = Chem.Mol(structure.mol)
+    for atom, number in zip(numbered.GetAtoms(), structure.numbers, strict=True):
+        atom.SetAtomMapNum(number + 1)
     return Chem.MolToSmiles(numbered, canonical=False)
 
 
@@ -48,7 +52,7 @@ def status_text(assignment: Assignment) -> str:
     return w.STATUSES[assignment.status]
 
 
-def rows_of(fit: NmrFit, mol: Chem.Mol) -> list[Row]:
+def rows_of(fit: NmrFit, structure: Form) -> list[Row]:
     rows = []
     for a in fit.assignments:
         difference = None
@@ -61,21 +65,21 @@ def rows_of(fit: NmrFit, mol: Chem.Mol) -> list[Row]:
                 w.shifts(fit.technique, a.predicted),
                 w.shifts(fit.technique, difference, sign="+"),
                 numbers(a.atoms),
-                group_of(mol.GetAtomWithIdx(a.atoms[0])) if a.atoms else "",
+                group_of(structure, a.atoms[0]) if a.atoms else "",
                 status_text(a),
             )
         )
     return rows
 
 
-def journal_line(fit: NmrFit, mol: Chem.Mol, evidence: Evidence) -> str:
+def journal_line(fit: NmrFit, structure: Form, evidence: Evidence) -> str:
     """The measured peaks with their atoms. A misfit carries its doubt as a question mark."""
     labels: dict[int, list[str]] = {}
     for a in fit.assignments:
         if a.peak is not None and a.atoms:
             kind = "C" if fit.technique != "h1" else "H"
             if a.exchangeable:
-                kind = group_of(mol.GetAtomWithIdx(a.atoms[0]))
+                kind = group_of(structure, a.atoms[0])
             label = f"{kind}-{numbers(a.atoms, '/')}{'?' * (a.status == 'misfit')}"
             labels.setdefault(a.peak, []).append(label)
     peaks: list[tuple[float, str, list[str]]]
@@ -85,12 +89,13 @@ def journal_line(fit: NmrFit, mol: Chem.Mol, evidence: Evidence) -> str:
     elif fit.technique == "h1":
         peaks = [(p.shift, w.proton_position(p), w.proton_details(p)) for p in evidence.h1]
     else:
-        peaks = [(p.c, f"{p.c:.1f}/{p.h:.2f}", []) for p in evidence.hsqc]
+        places = map(TECHNIQUES[fit.technique].position_of, getattr(evidence, fit.technique))
+        peaks = [(place[0], w.shifts(fit.technique, place), []) for place in places]
     listed = ", ".join(
         w.with_details(position, [*details, *labels.get(number, ["unassigned"])])
         for number, (_, position, details) in sorted(enumerate(peaks), key=lambda p: -p[1][0])
     )
     mhz = [f"{evidence.c13_mhz:.0f} MHz"] if evidence.c13_mhz and fit.technique == "c13" else []
-    title = w.TECHNIQUES[fit.technique] + " NMR" * (fit.technique != "hsqc")
+    title = w.LABELS[fit.technique] + " NMR" * (len(fit.offset_ppm) == 1)
     conditions = [*mhz, *filter(None, [evidence.solvent])]
     return f"{w.with_details(title, conditions)} δ {listed}."

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import jinja2
 from markupsafe import Markup, escape
 
-from molsleuth.chem.structure import parse_smiles
 from molsleuth.report import assignments, inputs, links, plots, structures, svg, wording
 
 if TYPE_CHECKING:
@@ -56,7 +55,6 @@ _templates.globals |= {
     "draw": structures.draw,
     "draw_fragment": structures.draw_fragment,
     "plot": plots.plot,
-    "parse_smiles": parse_smiles,
     "rows_of": assignments.rows_of,
     "journal_line": assignments.journal_line,
     "links_of": links.links_of,

@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from molsleuth.errors import InputError
 from molsleuth.files import replacing
-from molsleuth.report.wording import first_of, one_line
+from molsleuth.report.wording import first_of, one_line, remark_on
+from molsleuth.techniques import TECHNIQUES
 
 if TYPE_CHECKING:
     from molsleuth.workflows.results import Result
 
+_ERROR_COLUMNS = {
+    name: [f"{name}_{axis.attribute}_error_ppm".replace("_shift", "") for axis in technique.axes]
+    for name, technique in TECHNIQUES.items()
+    if technique.is_nmr and not technique.is_correlation
+}
 COLUMNS: dict[str, str] = {
     "id": "string",
     "rank": "int32",
@@ -27,10 +33,7 @@ COLUMNS: dict[str, str] = {
     "known": "bool",
     "library": "string",
     "skeleton": "string",
-    "c13_error_ppm": "float64",
-    "h1_error_ppm": "float64",
-    "hsqc_c_error_ppm": "float64",
-    "hsqc_h_error_ppm": "float64",
+    **{column: "float64" for columns in _ERROR_COLUMNS.values() for column in columns},
     "ir_correlation": "float64",
     "ir_bands_found": "int32",
     "cas": "string",
@@ -42,6 +45,8 @@ COLUMNS: dict[str, str] = {
     "organisms": "string",
     "classes": "string",
     "references": "string",
+    "form": "string",
+    "remark": "string",
 }
 """Each with its Arrow type."""
 # Where the decimal mark is a comma, a spreadsheet also starts a new cell at each semicolon.
@@ -75,14 +80,13 @@ def candidate_rows(result_json: dict[str, Any]) -> list[dict[str, Any]]:
     rows = []
     for rank, candidate in enumerate(result_json.get("candidates", ()), 1):
         fit = candidate.get("fit", {})
-        errors = {technique: fit[technique].get("error_ppm") for technique in fit}
         row = candidate | _about_sample(result_json) | {"rank": rank}
         row |= {name: " ".join(candidate.get(name, ())) or None for name in ("cas", "ids")}
         for name in ("organisms", "classes", "references"):
             row[name] = first_of(candidate.get(name, ()), _MOST_LISTED) or None
-        (row["c13_error_ppm"],) = errors.get("c13") or (None,)
-        (row["h1_error_ppm"],) = errors.get("h1") or (None,)
-        row["hsqc_c_error_ppm"], row["hsqc_h_error_ppm"] = errors.get("hsqc") or (None, None)
+        for name, columns in _ERROR_COLUMNS.items():
+            row |= dict(zip(columns, fit.get(name, {}).get("error_ppm") or (), strict=False))
+        row["form"], row["remark"] = row.get("form") and row["form"]["name"], remark_on(candidate)
         row |= {f"ir_{name}": value for name, value in fit.get("ir", {}).items()}
         row["mw"] = row.get("mw") and round(row["mw"], 3)
         rows.append({name: row.get(name) for name in COLUMNS})
@@ -119,11 +123,11 @@ def to_sdf(result: "Result") -> str:
     """One record a candidate, its atoms in the order in which the report numbers them."""
     from rdkit import Chem
 
-    from molsleuth.chem.structure import parse_smiles
-
     records = []
-    for row in candidate_rows(result.to_json()):
-        mol = parse_smiles(row["smiles"])
+    for candidate, row in zip(result.candidates, candidate_rows(result.to_json()), strict=True):
+        structure = candidate.structure
+        order = sorted(range(len(structure.numbers)), key=structure.numbers.__getitem__)
+        mol = Chem.RenumberAtoms(structure.mol, order)
         mol.SetProp("_Name", _sdf_line(row["name"] or row["formula"])[:_MOLFILE_TITLE_LENGTH])
         lines = {name: _sdf_line(value) for name, value in row.items() if value is not None}
         fields = "".join(f">  <{name}>\n{line}\n\n" for name, line in lines.items() if line)

@@ -2,11 +2,20 @@
 
 from typing import NamedTuple
 
-from molsleuth.evidence import Band, CarbonPeak, CrossPeak, Evidence, ProtonPeak
+from molsleuth.evidence import (
+    Band,
+    CarbonPeak,
+    CrossPeak,
+    Evidence,
+    LongRangePeak,
+    ProtonPair,
+    ProtonPeak,
+)
 from molsleuth.report import wording as w
+from molsleuth.techniques import TECHNIQUES
 
-PEAK_LISTS = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir_bands": "IR"}
-AnyPeak = CarbonPeak | ProtonPeak | CrossPeak | Band
+PEAK_LISTS = {technique.list_field: technique.label for technique in TECHNIQUES.values()}
+AnyPeak = CarbonPeak | ProtonPeak | CrossPeak | LongRangePeak | ProtonPair | Band
 
 
 class Echo(NamedTuple):
@@ -23,6 +32,10 @@ def peak_text(peak: AnyPeak) -> str:
             return w.with_details(w.proton_position(peak), w.proton_details(peak))
         case CrossPeak():
             return f"{peak.c:.1f}/{peak.h:.2f}" + {-1: " (CH2)", 0: "", 1: " (+)"}[peak.sign]
+        case LongRangePeak():
+            return f"{peak.c:.1f}/{peak.h:.2f}"
+        case ProtonPair():
+            return f"{peak.h1:.2f}/{peak.h2:.2f}"
     details = [*(["br"] if peak.broad else []), *(peak.strength or "")[:1]]
     return w.with_details(f"{peak.wavenumber:.0f}", details)
 
@@ -38,10 +51,10 @@ def summary_of(evidence: Evidence, field: str) -> str:
         total = f"{round(sum(integrals), 1):g} H" if integrals else "no integrals"
         lacking = f" and {count - len(integrals)} with no integral" * (0 < len(integrals) < count)
         return f"{w.counted(count, 'signal')}, {total}{lacking}"
-    if field == "hsqc":
-        edited = any(peak.sign for peak in evidence.hsqc)
-        return w.counted(count, "cross peak") + ", with signs" * edited
-    return ", ".join(filter(None, [w.counted(count, "band"), evidence.ir_bands_phase]))
+    if field == "ir_bands":
+        return ", ".join(filter(None, [w.counted(count, "band"), evidence.ir_bands_phase]))
+    is_edited = any(getattr(peak, "sign", 0) for peak in getattr(evidence, field))
+    return w.counted(count, "cross peak") + ", with signs" * is_edited
 
 
 def curve_summary(evidence: Evidence) -> str | None:

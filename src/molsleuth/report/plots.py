@@ -10,7 +10,8 @@ from molsleuth.report import wording as w
 from molsleuth.report.assignments import numbers, status_text
 from molsleuth.report.axes import Axis, figure, horizontal, label, rule
 from molsleuth.report.svg import COLOURS, DASHES, FAINT, GREY, INK, element, hover_keys
-from molsleuth.score.explain import Assignment, IrFit, NmrFit
+from molsleuth.techniques.infrared.match import IrFit
+from molsleuth.techniques.nmr.fit import Assignment, NmrFit
 
 # A mirror plot in pixels: measured peaks stand on _UPPER, and predicted ones hang from _LOWER.
 _UPPER, _LOWER, _STICK, _BOTTOM, _HEIGHT = 66, 82, 46, 166, 200
@@ -24,7 +25,7 @@ _MOST_POINTS = 900
 def plot(fit: NmrFit | IrFit, evidence: Evidence) -> Markup:
     if isinstance(fit, IrFit):
         return _infrared(fit, evidence)
-    return _overlay(fit) if fit.technique == "hsqc" else _mirror(fit, evidence)
+    return _overlay(fit) if len(fit.offset_ppm) == 2 else _mirror(fit, evidence)
 
 
 def _mirror(fit: NmrFit, evidence: Evidence) -> Markup:
@@ -62,7 +63,7 @@ def _mirror(fit: NmrFit, evidence: Evidence) -> Markup:
         if a.status == "misfit":
             marks.append(element("circle", cx=x_up, cy=float(_UPPER - up - 3), r=3, fill="white"))
         parts.append(_signal(a, *marks, names.get(a, "")))
-    return figure(parts, _HEIGHT, f"Measured and predicted {w.TECHNIQUES[fit.technique]} spectrum")
+    return figure(parts, _HEIGHT, f"Measured and predicted {w.LABELS[fit.technique]} spectrum")
 
 
 def _atom_labels(assignments: Sequence[Assignment], axis: Axis) -> dict[Assignment, Markup]:

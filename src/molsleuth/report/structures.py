@@ -9,11 +9,12 @@ from rdkit import Chem
 from rdkit.Chem import rdCoordGen, rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 
+from molsleuth.chem.forms import Form
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.report import wording as w
 from molsleuth.report.assignments import group_of
 from molsleuth.report.svg import COLOURS, DASHES, GREY, element, hover_keys
-from molsleuth.score.explain import Assignment
+from molsleuth.techniques.nmr.fit import Assignment
 
 _BOND_PX = 36
 _RDKIT_BOND = 1.5
@@ -24,14 +25,18 @@ _SMALLEST_PX, _SMALLEST_FRAGMENT_PX = np.array([170, 120]), np.array([130, 100])
 _FOR_LAYOUT = Chem.SANITIZE_SYMMRINGS | Chem.SANITIZE_SETHYBRIDIZATION
 
 
-def draw(smiles: str, assignments: Sequence[Assignment] = (), numbered: bool = False) -> Markup:
-    mol = parse_smiles(smiles)
+def draw(
+    structure: Form | str, assignments: Sequence[Assignment] = (), numbered: bool = False
+) -> Markup:
+    """A text is a SMILES."""
+    structure = Form(parse_smiles(structure)) if isinstance(structure, str) else structure
+    mol = Chem.Mol(structure.mol)
     bonds, places, size = _skeleton(mol, _drawer())
     under, over = [], []
     taken: list[np.ndarray] = []
     for atom in mol.GetAtoms():
-        index = atom.GetIdx()
-        own = [a for a in assignments if index in a.atoms]
+        index, number = atom.GetIdx(), structure.numbers[atom.GetIdx()]
+        own = [a for a in assignments if number in a.atoms]
         status, (x, y) = status_of(own), places[index]
         if status or own:
             disc = element(
@@ -44,15 +49,15 @@ def draw(smiles: str, assignments: Sequence[Assignment] = (), numbered: bool = F
                 stroke_width=1.5,
                 stroke_dasharray=DASHES.get(status or ""),
                 class_=f"disc {status or ''}".strip(),
-                data_keys=f"a{index}" if numbered else None,
+                data_keys=f"a{number}" if numbered else None,
             )
             under.append(disc)
         if numbered:
             taken.append(_free_spot(atom, places, taken))
-            over.append(_number(atom, places[index], taken[-1], own))
+            over.append(_number(structure, number, places[index], taken[-1], own))
     # A margin for the numbers, and a smallest frame so that ethanol is not blown up to fill a card.
     frame = np.maximum(size + (36 if numbered else 10), _SMALLEST_PX)
-    return _framed([*under, bonds, *over], size, frame, f"Structure {smiles}")
+    return _framed([*under, bonds, *over], size, frame, f"Structure {structure.smiles}")
 
 
 def draw_fragment(smiles: str) -> Markup:
@@ -166,17 +171,17 @@ def _free_spot(atom: Chem.Atom, places: np.ndarray, taken: list[np.ndarray]) -> 
 
 
 def _number(
-    atom: Chem.Atom, here: np.ndarray, spot: np.ndarray, own: Sequence[Assignment]
+    structure: Form, number: int, here: np.ndarray, spot: np.ndarray, own: Sequence[Assignment]
 ) -> Markup:
     """The atom's number, and a target for the pointer that tells its shifts."""
-    index, (x, y) = atom.GetIdx(), spot
-    lines = [f"{group_of(atom)} {index + 1}"] + [
-        f"{w.TECHNIQUES[a.technique]} {w.shifts(a.technique, a.measured) or 'not seen'}, "
+    x, y = spot
+    lines = [f"{group_of(structure, number)} {number + 1}"] + [
+        f"{w.LABELS[a.technique]} {w.shifts(a.technique, a.measured) or 'not seen'}, "
         f"{w.source_of(a)} {w.shifts(a.technique, a.predicted)}"
         for a in own
     ]
     label = element(
-        "text", str(index + 1), x=x, y=y + 3.5, font_size=10, text_anchor="middle", fill=GREY
+        "text", str(number + 1), x=x, y=y + 3.5, font_size=10, text_anchor="middle", fill=GREY
     )
     target = element(
         "circle",
@@ -186,7 +191,7 @@ def _number(
         r=_DISC_PX + 5,
         fill="transparent",
         class_="atom",
-        data_keys=hover_keys(own) or f"a{index}",
-        data_atom=index,
+        data_keys=hover_keys(own) or f"a{number}",
+        data_atom=number,
     )
     return label + target

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from markupsafe import Markup, escape
 
-from molsleuth.score.explain import Assignment
+from molsleuth.techniques.nmr.fit import Assignment
 
 INK, GREY, FAINT = "#1c2430", "#5b6675", "#dde2e8"
 # Okabe and Ito's palette. Rings and dashes say the same again, for a print without colour.

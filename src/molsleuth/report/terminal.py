@@ -7,7 +7,7 @@ import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from molsleuth.evidence import Evidence
 from molsleuth.report import inputs
@@ -37,6 +37,20 @@ def show(outcome: "Result | Prediction | Reading") -> None:
         lines = _prediction(outcome)
     _write([*lines, ""], sys.stdout)
     _write((line for note in notes for line in _wrapped(note, "Note: ")), sys.stderr)
+
+
+def show_row(outcome: dict[str, Any], header: bool) -> None:
+    """One sample of a plate, from its JSON: the best structure, and what speaks against it."""
+    lines = [f"{'Sample':<16} {'Verdict':<12} {'Chance':>6}  Structure"] * header
+    row = f"{'' if outcome['id'] is None else outcome['id']!s:<16} "
+    if "error" in outcome:
+        row += f"{'failed':<12} {'':>6}  {outcome['error']}"
+    else:
+        best = max(outcome["candidates"], key=lambda one: (one["probability"], one["score"]))
+        row += f"{best['verdict']:<12} {w.percent(best['probability']):>6}  "
+        row += best["name"] or best["smiles"]
+        row += f" ({remark})" if (remark := w.remark_on(best)) else ""
+    _write([*lines, row], sys.stdout)
 
 
 def _write(lines: Iterable[str], stream: TextIO) -> None:
@@ -150,30 +164,27 @@ def _ranking(result: "Result") -> Iterator[str]:
 
 
 def _fits(candidate: "Candidate", evidence: Evidence, score: str = "") -> Iterator[str]:
-    fits = [
-        f"{w.TECHNIQUES[t]} {w.fit_summary(fit, evidence)}" for t, fit in candidate.fits.items()
-    ]
-    return _flowed([score, *fits] if score else fits, "; ")
+    fits = [f"{w.LABELS[t]} {w.fit_summary(fit, evidence)}" for t, fit in candidate.fits.items()]
+    return _flowed(list(filter(None, [score, candidate.form, *fits])), "; ")
 
 
 def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterator[str]:
-    from molsleuth.chem.structure import parse_smiles
     from molsleuth.report.assignments import numbered_smiles, rows_of
-    from molsleuth.score.explain import NmrFit
+    from molsleuth.techniques.nmr.fit import NmrFit
 
     title = f"{candidate.name or 'Structure'}, {candidate.formula}"
     verdict = f"{str(candidate.verdict).upper()}, probability {w.percent(candidate.probability)}"
     yield from _wrapped(f"{title}: {verdict}", f"{number:>2}  ")
     yield _INDENT + candidate.smiles
     yield from _fits(candidate, evidence)
-    mol = parse_smiles(candidate.smiles)
+    structure = candidate.structure
     faults: dict[str, list[str]] = {"misfit": [], "stray": [], "missing": []}
     for technique, fit in candidate.fits.items():
         if not isinstance(fit, NmrFit):
             continue
-        name = w.TECHNIQUES[technique]
+        name = w.LABELS[technique]
         table = [(f"{name} ppm", w.source_of(fit), "difference", "group", "", "atoms")]
-        for row in rows_of(fit, mol):
+        for row in rows_of(fit, structure):
             status = row.assignment.status
             flag = row.status * (row.status != "fits")
             table.append((row.measured, row.predicted, row.difference, row.group, flag, row.atoms))
@@ -186,27 +197,27 @@ def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterato
         yield from _table(table, ">>><<<")
     if candidate.assignments:
         yield from ("", f"{_INDENT}Atom numbers, to paste into a drawing program:")
-        yield _INDENT + numbered_smiles(mol)
+        yield _INDENT + numbered_smiles(structure)
     titles = ("Misfits:", "Peaks left over:", "Predicted but not seen:")
     for title, listed in zip(titles, faults.values(), strict=True):
         if listed:
             yield from ("", _INDENT + title, *_flowed(listed, ", ", _INDENT + "  "))
     if candidate.rivals:
-        yield from ("", f"{_INDENT}Isomers that fit about as well, or better:")
+        yield from ("", f"{_INDENT}Structures that fit about as well, or better:")
     for rival in candidate.rivals:
         yield f"{_INDENT}{w.percent(rival.probability):>6}  {rival.smiles}"
-        yield from _wrapped(rival.name or "", " " * 12)
+        yield from _wrapped(": ".join(filter(None, [rival.change, rival.name])), " " * 12)
 
 
 def _prediction(prediction: "Prediction") -> Iterator[str]:
     import numpy as np
-    from rdkit import Chem
 
+    from molsleuth.chem.drawing import parse_drawing
     from molsleuth.report.assignments import group_of, numbered_smiles, numbers
 
-    mol = Chem.MolFromSmiles(prediction.smiles.strip())
+    structure = parse_drawing(prediction.smiles).in_solution()
     yield from (prediction.smiles, "Atom numbers, to paste into a drawing program:")
-    yield numbered_smiles(mol)
+    yield numbered_smiles(structure)
     protons: dict[int, list[str]] = {}
     for proton in prediction.h1:
         protons.setdefault(proton["atom"], []).append(f"{proton['shift']:.2f}")
@@ -216,7 +227,7 @@ def _prediction(prediction: "Prediction") -> Iterator[str]:
     by_shift = [c["atom"] for c in sorted(prediction.c13, key=lambda c: -c["shift"])]
     for atom in dict.fromkeys([*by_shift, *protons]):
         h = f"{', '.join(protons[atom])} ± {errors[atom]:.2f}" if atom in protons else ""
-        row = (carbons.get(atom, ""), h, group_of(mol.GetAtomWithIdx(atom)))
+        row = (carbons.get(atom, ""), h, group_of(structure, atom))
         alike.setdefault(row, []).append(atom)
     rows = [(*row, numbers(atoms)) for row, atoms in alike.items()]
     yield from ("", *_table([("13C ppm", "1H ppm", "group", "atoms"), *rows], ">><<"))

@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from molsleuth.evidence import CarbonPeak, Evidence, ProtonPeak
+from molsleuth.techniques import TECHNIQUES
 
 if TYPE_CHECKING:
-    from molsleuth.score.explain import Assignment, IrFit, NmrFit
+    from molsleuth.techniques.infrared.match import IrFit
+    from molsleuth.techniques.nmr.fit import Assignment, NmrFit
     from molsleuth.workflows.results import Candidate, Guess, Hints
 
-TECHNIQUES = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
+LABELS = {name: technique.label for name, technique in TECHNIQUES.items()}
 STATUSES = {"fits": "fits", "misfit": "misfit", "stray": "left over", "missing": "not seen"}
-DECIMALS = {"c13": (1,), "h1": (2,), "hsqc": (1, 2)}
 CARBON_TYPES = ("C", "CH", "CH2", "CH3", "CH4")
 _SCORES = {"spectre": "cosine {:.2f}", "transformer": "log-probability {:z.1f}"}
 # Controls, line separators, lone surrogates, and the marks that reverse the direction of text.
@@ -67,16 +68,27 @@ def shifts(technique: str, ppm: Iterable[float] | None, sign: str = "") -> str:
     """One shift, or the two of a cross peak, to the places that journals print."""
     if ppm is None:
         return ""
-    return "/".join(f"{x:{sign}z.{d}f}" for x, d in zip(ppm, DECIMALS[technique], strict=True))
+    axes = TECHNIQUES[technique].axes
+    return "/".join(f"{x:{sign}z.{axis.decimals}f}" for x, axis in zip(ppm, axes, strict=True))
 
 
 def name_of(candidate: "Candidate") -> str:
     return candidate.name or ("Unnamed compound" if candidate.known else "Unnamed structure")
 
 
+def remark_on(candidate: dict[str, Any]) -> str | None:
+    """From a verified candidate's JSON: the rival that beats it, or else the form that fits."""
+    if candidate.get("verdict") != "consistent":
+        for rival in candidate.get("rivals", ())[:1]:
+            if rival["score"] > candidate["score"]:
+                other = f"as {rival['name'] or rival['smiles']}"
+                return f"fits better {rival.get('change', other)}"
+    return candidate.get("form") and candidate["form"]["name"]
+
+
 def fit_summary(fit: "NmrFit | IrFit", evidence: Evidence) -> str:
     """Such as "0.8 ppm, 1 left over": the mean error, then whatever is wrong."""
-    from molsleuth.score.explain import IrFit
+    from molsleuth.techniques.infrared.match import IrFit
 
     against = " (reference spectrum)" * fit.from_reference
     if isinstance(fit, IrFit):

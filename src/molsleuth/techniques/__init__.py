@@ -36,6 +36,8 @@ class Technique(NamedTuple):
     headings: tuple[str, ...]
     """What a table of compounds may call its column, in lower case and without punctuation."""
     module: str
+    is_correlation: bool = False
+    """Whether its peaks tie atoms together, and have no shifts of their own to be in error."""
 
     @property
     def implementation(self) -> Any:
@@ -44,6 +46,11 @@ class Technique(NamedTuple):
     @property
     def is_nmr(self) -> bool:
         return bool(self.axes[0].nucleus)
+
+    @property
+    def list_field(self) -> str:
+        """The field of `Evidence` that holds its peaks."""
+        return self.name if self.is_nmr else self.fields[-1]
 
     def position_of(self, peak: Any) -> tuple[float, ...]:
         return tuple(getattr(peak, axis.attribute) for axis in self.axes)
@@ -91,6 +98,7 @@ _ROWS = (
         example="171.1/4.12, 171.1/2.05",
         headings=("hmbc",),
         module="hmbc",
+        is_correlation=True,
     ),
     Technique(
         name="cosy",
@@ -101,6 +109,7 @@ _ROWS = (
         example="4.12/1.26",
         headings=("cosy",),
         module="cosy",
+        is_correlation=True,
     ),
     Technique(
         name="noesy",
@@ -111,6 +120,7 @@ _ROWS = (
         example="4.12/2.05",
         headings=("noesy", "roesy"),
         module="noesy",
+        is_correlation=True,
     ),
     Technique(
         name="ir",

@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from molsleuth.errors import InputError
-from molsleuth.library.installed import Libraries
+from molsleuth.library.installed import LibraryChoice
 from molsleuth.web import api, page
 from molsleuth.web.engine import Engine, Stopped
 from molsleuth.web.guard import Guard
@@ -19,7 +19,7 @@ from molsleuth.web.jobs import Jobs
 from molsleuth.web.responses import Json, failure
 
 
-def create_app(library: Libraries = None, models: str | Path | None = None) -> FastAPI:
+def create_app(library: LibraryChoice = None, models: str | Path | None = None) -> FastAPI:
     """The libraries and models are fixed here; no request can choose others."""
     engine = Engine(library, models)
 

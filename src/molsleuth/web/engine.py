@@ -11,7 +11,8 @@ from typing import Any
 
 from molsleuth.cleanup import clean
 from molsleuth.evidence import Evidence
-from molsleuth.library.installed import Libraries
+from molsleuth.library.installed import LibraryChoice
+from molsleuth.techniques import TECHNIQUES
 from molsleuth.web import schemas
 from molsleuth.workflows.elucidate import elucidate
 from molsleuth.workflows.identify import identify
@@ -19,7 +20,6 @@ from molsleuth.workflows.read import Reading, Typed, read
 from molsleuth.workflows.results import Result
 from molsleuth.workflows.verify import verify
 
-SPECTRA = ("c13", "h1", "hsqc", "ir")
 FACTS = ("formula", "mw", "mz", "adduct", "solvent")
 
 
@@ -29,7 +29,7 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Engine:
-    library: Libraries
+    library: LibraryChoice
     models: str | Path | None
     stopping: threading.Event = field(default_factory=threading.Event)
 
@@ -50,17 +50,23 @@ class Engine:
 
 def reading_of(request: schemas.Query) -> Reading:
     query = request.query()
-    typed = {name: Typed(query.pop(name)) for name in SPECTRA if isinstance(query.get(name), str)}
+    typed = {
+        name: Typed(query.pop(name)) for name in TECHNIQUES if isinstance(query.get(name), str)
+    }
     options: dict[str, Any] = {"phase": request.phase, "keep": request.keep, **typed}
     if not request.text:
         return read(text=json.dumps(query) if query else None, **options)
-    options |= {name: query.pop(name) for name in (*SPECTRA, *FACTS) if name in query}
+    options |= {name: query.pop(name) for name in (*TECHNIQUES, *FACTS) if name in query}
     reading = read(text=request.text, **options)
     return Reading(reading.evidence.replace(**query), reading.raw, reading.spectra)
 
 
 def _evidence_of(request: schemas.Query) -> Evidence:
     query = request.query()
-    if request.text or request.phase or any(isinstance(query.get(name), str) for name in SPECTRA):
+    if (
+        request.text
+        or request.phase
+        or any(isinstance(query.get(name), str) for name in TECHNIQUES)
+    ):
         return reading_of(request).evidence
     return clean(Evidence.from_query(query), request.keep)

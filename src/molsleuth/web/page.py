@@ -1,6 +1,7 @@
 """What the page asks for. These routes may change with it; scripts should use the API."""
 
 import asyncio
+import json
 import logging
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from starlette.exceptions import HTTPException
 from molsleuth.errors import InputError
 from molsleuth.report.document import TEMPLATES, to_fragment
 from molsleuth.report.export import FORMATS
+from molsleuth.techniques import TECHNIQUES
 from molsleuth.web import schemas
 from molsleuth.web.engine import Stopped
 from molsleuth.web.guard import MAX_JSON_BYTES, UPLOAD_PATH
@@ -39,6 +41,15 @@ def routes(jobs: Jobs) -> APIRouter:
 
     for path in _FILES:
         router.get(path)(file)
+
+    @router.get("/page/techniques.js")
+    async def techniques() -> Response:
+        table = {
+            name: {"label": one.label, "example": one.example} for name, one in TECHNIQUES.items()
+        }
+        return Response(
+            f"export const TECHNIQUES = {json.dumps(table)};", media_type="text/javascript"
+        )
 
     @router.post(UPLOAD_PATH)
     async def read(request: Request) -> Json:

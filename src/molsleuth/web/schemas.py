@@ -2,15 +2,24 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, SkipValidation, field_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    create_model,
+    field_validator,
+)
 
-from molsleuth.evidence import Band, CarbonPeak, CrossPeak, IrSpectrum, Phase, ProtonPeak
+from molsleuth.evidence import Band, Evidence, IrSpectrum, Phase, TechniqueName
 from molsleuth.readers.contents import StoredSpectrum
-from molsleuth.score.explain import Assignment
+from molsleuth.score.verdict import Verdict
+from molsleuth.techniques import TECHNIQUES, Technique
+from molsleuth.techniques.nmr.fit import Assignment
 from molsleuth.workflows.request import MOST_CANDIDATES
-from molsleuth.workflows.results import Verdict
+from molsleuth.workflows.verify import MOST_STRUCTURES
 
-MOST_STRUCTURES = 50
 _ETHYL_ACETATE = {"c13": [171.1, 60.4, 21.0, 14.2], "formula": "C4H8O2", "solvent": "CDCl3"}
 
 
@@ -22,22 +31,27 @@ def _example(**body: Any) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": [body]})
 
 
+def _spectrum(technique: Technique) -> tuple[Any, Any]:
+    stored: Any = Evidence.model_fields[technique.name].annotation
+    # A peak with one axis may be a bare number.
+    kind = stored | list[float] if technique.is_nmr and len(technique.axes) == 1 else stored
+    about = f'{technique.content}, as data or as text: "{technique.example}".'
+    return Annotated[kind | str | None, SkipValidation], Field(None, description=about)
+
+
+_Spectra = create_model(
+    "_Spectra", __base__=_Documented, **{name: _spectrum(one) for name, one in TECHNIQUES.items()}
+)  # type: ignore[call-overload]
+
+
 # The evidence is only described here. `Evidence` checks it, so its messages are the command line's.
-class Query(_Documented):
+class Query(_Spectra):
     """What is known of one sample. Every field is optional."""
 
     model_config = _example(text="13C NMR (101 MHz, CDCl3) δ 171.1, 60.4, 21.0, 14.2.")
 
     id: SkipValidation[str | int | None] = None
     """Returned with the result."""
-    c13: SkipValidation[list[float | CarbonPeak] | str | None] = None
-    """13C shifts in ppm, or text."""
-    h1: SkipValidation[list[float | ProtonPeak] | str | None] = None
-    """1H signals, such as {"shift": 4.12, "n": 2}, or text."""
-    hsqc: SkipValidation[list[CrossPeak] | str | None] = None
-    """Cross peaks, such as {"c": 60.4, "h": 4.12, "sign": -1}, or text."""
-    ir: SkipValidation[IrSpectrum | str | None] = None
-    """A whole spectrum; or as text, a band list, two columns or JCAMP-DX."""
     ir_bands: SkipValidation[list[float | Band] | None] = None
     """IR bands in cm-1."""
     formula: SkipValidation[str | None] = None
@@ -54,7 +68,7 @@ class Query(_Documented):
     """A journal's paragraph, a table, or the content of a text file. Never a file's name."""
     phase: Phase | None = None
     """How the IR spectrum was measured."""
-    keep: list[str] = []
+    keep: list[str] = Field([])
     """Clean-up steps to switch off, or ["all"]."""
 
     def options(self) -> dict[str, Any]:
@@ -137,14 +151,18 @@ class Candidate(_Molecule):
     """A log-likelihood; a cosine from "spectre", and a log-probability from "transformer"."""
     known: bool
     """Whether a library that was searched has it."""
-    fit: dict[Literal["c13", "h1", "hsqc", "ir"], dict[str, Any]]
+    fit: dict[TechniqueName, dict[str, Any]]
     """For NMR, the mean error and how many peaks fit or do not; for IR, the correlation."""
+    form: dict[Literal["name", "smiles"], str] | None
+    """A tautomer, ring or ion that fits better than the drawing."""
+    change: str | None = None
+    """Of a rival one reaction away, how it differs."""
     verdict: Verdict | None = None
     """From verify."""
     assignments: list[Assignment] = []
-    """From verify. Atoms count from 0, in the order of `smiles`."""
+    """From verify. Atoms count from 0, in the order of the SMILES or molfile given."""
     rivals: list["Candidate"] = []
-    """From verify: close isomers that fit about as well, or better."""
+    """From verify: close structures that fit about as well, or better."""
 
 
 class Guess(_Documented):

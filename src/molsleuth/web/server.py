@@ -11,14 +11,16 @@ import uvicorn
 from fastapi import FastAPI
 
 from molsleuth.errors import InputError
-from molsleuth.library.installed import Libraries, open_libraries
+from molsleuth.library.installed import LibraryChoice, open_libraries
 from molsleuth.models.predictors import load_predictors
 from molsleuth.web.app import create_app
 
 LOOPBACK = "127.0.0.1"
 
 
-def serve(port: int = 8765, library: Libraries = None, models: str | Path | None = None) -> None:
+def serve(
+    port: int = 8765, library: LibraryChoice = None, models: str | Path | None = None
+) -> None:
     """Serve until interrupted. Port 0 takes any free one."""
     with listen(port) as listener:
         # A wrong path should stop the command, not puzzle the first request.

@@ -11,8 +11,8 @@ from starlette.datastructures import FormData, UploadFile
 
 from molsleuth.errors import InputError
 from molsleuth.readers.files import entries_of
-from molsleuth.report.wording import TECHNIQUES
-from molsleuth.web.engine import FACTS, SPECTRA
+from molsleuth.techniques import TECHNIQUES
+from molsleuth.web.engine import FACTS
 from molsleuth.workflows.read import Reading, Typed, read
 
 MOST_FILES = 1000
@@ -27,7 +27,7 @@ def read_form(form: FormData) -> Reading:
     with TemporaryDirectory(prefix="molsleuth-") as scratch:
         # Readers look for a spectrum's parameters in the folders above it; these have none.
         root = Path(scratch, "upload", "of", "one", "sample")
-        folders = {name: root / name for name in ("files", *SPECTRA)}
+        folders = {name: root / name for name in ("files", *TECHNIQUES)}
 
         def unplaced(message: str) -> str:
             for folder in folders.values():
@@ -36,11 +36,13 @@ def read_form(form: FormData) -> Reading:
 
         stored = {name: _store(form.getlist(name), folder) for name, folder in folders.items()}
         options: dict[str, Any] = {name: _text(form, name) for name in ("text", "phase", *FACTS)}
-        for technique in SPECTRA:
+        for technique in TECHNIQUES:
             typed = _text(form, technique)
             given = [*stored[technique], *([Typed(typed)] if typed else [])]
             if len(given) > 1:
-                raise InputError(f"two inputs are marked as {TECHNIQUES[technique]}; remove one")
+                raise InputError(
+                    f"two inputs are marked as {TECHNIQUES[technique].label}; remove one"
+                )
             options[technique] = given[0] if given else None
         try:
             reading = read(*stored["files"], keep=_text(form, "keep") or (), **options)

@@ -1,97 +1,157 @@
-"""What a chemist should know about a ranking before believing it."""
+"""What a chemist should know about a result before believing it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 from rdkit import Chem
 
 from molsleuth.chem.graph import graphs_of
-from molsleuth.chem.structure import parse_smiles
-from molsleuth.evidence import Evidence, TechniqueName
-from molsleuth.models import sites as site
-from molsleuth.models.ir_grid import CENTRES_CM, MEDIA
-from molsleuth.score.explain import NmrFit, as_absorbance
+from molsleuth.evidence import Evidence
+from molsleuth.library.filters import Filters
+from molsleuth.score.candidates import Candidates
 from molsleuth.score.scorer import Scorer
-from molsleuth.workflows.results import Candidate
+from molsleuth.techniques import TECHNIQUES
+from molsleuth.techniques.nmr.fit import NmrFit
+from molsleuth.techniques.simulation import Simulation, as_evidence
+from molsleuth.workflows.results import Candidate, Relative
 
-NAMES: dict[TechniqueName, str] = {"c13": "13C", "h1": "1H", "hsqc": "HSQC", "ir": "IR"}
 _CLOSE_ODDS = 4
 _DECISIVE_SCORE = 3.0
+_CLEARLY_BETTER = 2.0
 
 
-def advise(task: str, scorer: Scorer, candidates: Sequence[Candidate], absent: float) -> list[str]:
-    notes = []
-    best = max(candidates, key=lambda candidate: candidate.probability)
-    rest = [c for c in candidates if c.entry.skeleton != best.entry.skeleton]
-    second = max(rest, key=lambda candidate: candidate.probability, default=None)
-    if absent > 0.5 and task == "identify":
-        notes.append(
-            f"The compound is probably not in the library ({min(absent, 0.99):.0%}); "
-            "read the candidates as its nearest relatives."
+def advise(
+    task: str,
+    scorer: Scorer,
+    candidates: Sequence[Candidate],
+    absent: float,
+    relatives: Sequence[Relative] = (),
+) -> Iterator[str]:
+    """On a ranking, whose answer is `absent` from it with this probability."""
+    (best, *rest), chance = candidates, f"{min(absent, 0.99):.0%}"
+    if absent > 0.5 and task == "elucidate":
+        yield (
+            f"The answer was probably not found ({chance}); read the candidates as relatives. "
+            "More effort or another spectrum may help."
         )
-    elif absent > 0.5 and task == "elucidate":
-        notes.append(
-            f"The answer was probably not found ({min(absent, 0.99):.0%}); read the candidates as "
-            "relatives. More effort or another spectrum may help."
-        )
-    elif second and second.probability * _CLOSE_ODDS > best.probability > 0.1:
-        pair = f"Candidates {candidates.index(best) + 1} and {candidates.index(second) + 1}"
-        notes.append(
-            f"{pair} cannot be told apart by these data. {_next_step(scorer, best, second)}"
-        )
-    notes += _signal_notes(best) if absent <= 0.5 or task == "verify" else []
-    if Chem.FindPotentialStereo(parse_smiles(best.smiles)):
-        notes.append(
-            "Stereochemistry is not determined: each candidate stands for all its stereoisomers."
-        )
-    return notes
+    elif absent > 0.5:
+        reading = "read the candidates as its nearest relatives"
+        if scorer.evidence.has_mass:
+            reading = "the candidates may share no more than its mass"
+        if scorer.evidence.has_mass and relatives:
+            nearest = relatives[0].entry
+            reading += (
+                f". See its nearest known relatives, such as {nearest.name or nearest.smiles}"
+            )
+        yield f"The compound is probably not in the library ({chance}); {reading}."
+    else:
+        if rest and rest[0].probability * _CLOSE_ODDS > best.probability > 0.1:
+            advice = _next_step(scorer, best, rest[0])
+            yield f"Candidates 1 and 2 cannot be told apart by these data. {advice}"
+        yield from _form_notes(best, "The first candidate")
+        yield from _signal_notes(best)
+    yield from _stereo_notes(best)
 
 
-def _signal_notes(best: Candidate) -> list[str]:
-    notes = []
+def advise_on_verdicts(scorer: Scorer, candidates: Sequence[Candidate]) -> Iterator[str]:
+    best = max(candidates, key=lambda candidate: (candidate.probability, candidate.score))
+    for number, candidate in enumerate(candidates, 1):
+        subject = f"Structure {number}" if len(candidates) > 1 else "The structure"
+        if candidate.verdict != "inconsistent":
+            yield from _form_notes(candidate, subject)
+        rival = candidate.rivals[0] if candidate.rivals else None
+        if rival and candidate.verdict != "consistent" and rival.score > candidate.score:
+            other = f"{rival.name} ({rival.smiles})" if rival.name else rival.smiles
+            how = (
+                f"{subject} fits better {rival.change}"
+                if rival.change
+                else f"{subject} has a rival that fits better"
+            )
+            yield f"{how}: {other}."
+        if candidate.verdict == "doubtful":
+            advice = _next_step(scorer, candidate, rival) if rival else _more_data(scorer.evidence)
+            yield f"{subject} is neither borne out nor ruled out by these data. {advice}"
+    yield from _signal_notes(best)
+    yield from _stereo_notes(best)
+
+
+def better_isomer_notes(isomers: Candidates | None, first: Candidate) -> Iterator[str]:
+    """`isomers` are the first hit and its close isomers."""
+    if not isomers or first.probability >= 0.5:
+        return
+    best = isomers.best(1)
+    (rival,), lead = best.entries, best.scores[0] - isomers.scores[0]
+    if rival.skeleton != first.skeleton and lead > _CLEARLY_BETTER:
+        yield f"An isomer of the first candidate fits better: {rival.smiles} (see `elucidate`)."
+
+
+def nothing_fits(evidence: Evidence, filters: Filters) -> str:
+    if filters.given:
+        return "None of them is left; loosen a filter, or leave the mass or formula out."
+    if evidence.formula:
+        return (
+            f"No library molecule has the formula {evidence.formula}. "
+            "`molsleuth elucidate` proposes structures that are in no library."
+        )
+    stated = [f"the mass {evidence.mw:.10g}"] if evidence.mw else []
+    stated += [f"an ion at m/z {evidence.mz:.10g}"] if evidence.mz else []
+    return f"No library molecule has {' and '.join(stated)}. Leave it out to search them all."
+
+
+def _form_notes(candidate: Candidate, subject: str) -> Iterator[str]:
+    if candidate.form:
+        smiles = candidate.structure.smiles
+        yield f"{subject} fits best in another form: {candidate.form}, {smiles}."
+
+
+def _stereo_notes(best: Candidate) -> Iterator[str]:
+    if Chem.FindPotentialStereo(best.structure.mol):
+        yield "Stereochemistry is not determined: each candidate stands for all its stereoisomers."
+
+
+def _signal_notes(best: Candidate) -> Iterator[str]:
     for technique, fit in best.fits.items():
-        if not isinstance(fit, NmrFit):
-            continue
-        strays = [a.measured for a in fit.assignments if a.status == "stray" and a.measured]
-        if strays:
+        assignments = fit.assignments if isinstance(fit, NmrFit) else ()
+        if strays := [a.measured for a in assignments if a.status == "stray" and a.measured]:
             listed = ", ".join("/".join(f"{x:g}" for x in peak) for peak in strays[:8])
-            notes.append(
-                f"{NAMES[technique]} peaks that the best candidate leaves over: {listed}"
+            yield (
+                f"{TECHNIQUES[technique].label} peaks that the best candidate leaves over: {listed}"
                 f"{' and more' * (len(strays) > 8)}. They may be an impurity or a second compound."
             )
-    return notes
+
+
+def _more_data(evidence: Evidence) -> str:
+    lacking = [
+        TECHNIQUES[name].label for name in ("h1", "c13", "hsqc") if name not in evidence.techniques
+    ]
+    wanted = [f"a {label} spectrum" for label in lacking[:1]] + ["a mass"] * (not evidence.has_mass)
+    advice = " or ".join(wanted) or "a reference sample"
+    return f"{advice[0].upper()}{advice[1:]} would help to decide."
 
 
 def _next_step(scorer: Scorer, best: Candidate, second: Candidate) -> str:
     """Suppose that the first is right, simulate each spectrum not yet given, and score both."""
     if best.formula != second.formula:
-        return "A high-resolution mass would separate them."
-    graphs = graphs_of([parse_smiles(best.smiles), parse_smiles(second.smiles)])
-    rows = scorer.predictors.sites(graphs.take(np.array([0]))).rows
-    carbons = rows[rows[:, site.IS_CARBON] == 1]
-    protons = [
-        (row[site.C] * site.C_UNIT, row[site.LOW_H + k % 2] * site.H_UNIT, row)
-        for row in carbons
-        for k in range(row[site.HYDROGENS])
-    ]
-    root = scorer.predictors.ir_spectra(graphs)[0, MEDIA.index("atr")]
-    simulated = {
-        "c13": (carbons[:, site.C] * site.C_UNIT).tolist(),
-        "h1": [{"shift": h, "n": int(row[site.COUNT])} for _, h, row in protons],
-        "hsqc": [
-            {"c": c, "h": h, "sign": -1 if r[site.HYDROGENS] == 2 else 1} for c, h, r in protons
-        ],
-        "ir": {"wavenumber": CENTRES_CM, "absorbance": as_absorbance(root), "phase": "atr"},
-    }
-    gaps = {}
-    for technique in NAMES:
-        if technique not in scorer.evidence.techniques and simulated[technique]:
-            trial = Scorer(
-                Evidence.from_query({technique: simulated[technique]}), scorer.predictors
-            )
-            scores = trial.scores(trial.tallies(trial.predict(graphs)))
+        is_close = best.entry.nominal_mass == second.entry.nominal_mass
+        return f"A {'high-resolution ' * is_close}mass would separate them."
+    simulation = Simulation(best.structure, scorer.models.predictors)
+    both = Candidates.of(graphs_of([best.structure.mol, second.structure.mol]))
+
+    def lead_with(names: Sequence[str]) -> float:
+        evidence = as_evidence(simulation, names)
+        if not evidence.techniques:
+            return 0.0
+        scores = Scorer(evidence, scorer.models, scorer.libraries).score(both).scores
+        return scores[0] - scores[1]
+
+    simulable = [n for n, one in TECHNIQUES.items() if hasattr(one.implementation, "simulate")]
+    given = [name for name in simulable if name in scorer.evidence.techniques and name != "ir"]
+    before, gains = lead_with(given), {}
+    for name, technique in TECHNIQUES.items():
+        if name not in scorer.evidence.techniques and name in simulable:
             # A real spectrum never matches its prediction as a simulated one does, IR least of all.
-            gaps[technique] = (scores[0] - scores[1]) * (0.1 if technique == "ir" else 0.6)
-    if gaps and max(gaps.values()) >= _DECISIVE_SCORE:
-        return f"{NAMES[max(gaps, key=lambda t: gaps[t])]} would separate them best."
-    return "Their predicted spectra are all alike; HMBC, NOE or a reference sample is needed."
+            gains[technique.label] = (lead_with([*given, name]) - before) * (
+                0.6 if technique.is_nmr else 0.1
+            )
+    if gains and max(gains.values()) >= _DECISIVE_SCORE:
+        return f"{max(gains, key=lambda label: gains[label])} would separate them best."
+    return "Their predicted spectra are all alike; NOE or a reference sample is needed."

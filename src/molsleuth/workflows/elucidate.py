@@ -8,33 +8,34 @@ import numpy as np
 
 from molsleuth.chem.feasibility import require_feasible
 from molsleuth.chem.formula import Formula
+from molsleuth.chem.graph import Graphs
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
-from molsleuth.library.installed import Libraries, open_indexes
-from molsleuth.models.ir_transformer import IrTransformer
-from molsleuth.models.predictors import load_predictors
-from molsleuth.propose.allowed import checked_formula
-from molsleuth.propose.beams import WIDTH
-from molsleuth.propose.fingerprint import FingerprintSearch
-from molsleuth.propose.seeds import KnownIsomers
-from molsleuth.propose.walk import MOST_HEAVY_ATOMS
-from molsleuth.score.confidence import probabilities
+from molsleuth.library.allowed import between_masses
+from molsleuth.library.installed import LibraryChoice
+from molsleuth.models.smiles.tokens import ELEMENTS
+from molsleuth.propose.beams import WIDTH, write_structures
+from molsleuth.propose.library import known_isomers, search
+from molsleuth.propose.splice import LARGEST_DONOR
+from molsleuth.propose.walk import MOST_HEAVY_ATOMS, walk
+from molsleuth.score.candidates import Candidates
+from molsleuth.score.confidence import WEIGHED, probabilities
 from molsleuth.score.scorer import Scorer
+from molsleuth.score.terms import transformer
 from molsleuth.workflows.advice import advise
+from molsleuth.workflows.explain import explain, versions
 from molsleuth.workflows.hints import hints_for
-from molsleuth.workflows.isomers import explore, finalists, written
-from molsleuth.workflows.request import Sample, check_method, check_top, evidence_of, versions
-from molsleuth.workflows.results import Candidate, Result
+from molsleuth.workflows.request import Sample, check_method, check_top, scorer_for
+from molsleuth.workflows.results import Result
 
 MOST_EFFORT = 100
-WEIGHED = 30
-"""So many of the best share the probability, however few are shown."""
+_KNOWN_ISOMERS, _RELATIVES = 60, 120
 
 
 def elucidate(
     sample: Sample = None,
     *,
-    library: Libraries = None,
+    library: LibraryChoice = None,
     top: int = 10,
     method: Literal["best", "transformer"] = "best",
     effort: float = 1.0,
@@ -52,46 +53,62 @@ def elucidate(
     check_method(method, "best", "transformer")
     if not 0 < effort <= MOST_EFFORT or seed < 0:
         raise InputError(f"give an effort above 0 and up to {MOST_EFFORT}, and a seed of 0 or more")
-    evidence = evidence_of(sample, facts)
-    formula = _usable_formula(evidence)
+    scorer = scorer_for(sample, facts, library, models)
+    evidence, count = scorer.evidence, max(top, WEIGHED)
+    formula = usable_formula(evidence)
     notes = [*evidence.notes, *_contradictions(evidence, formula)]
-    scorer = Scorer(evidence, load_predictors(models))
-    indexes = open_indexes(library, scorer.predictors)
-    known = KnownIsomers(indexes, formula)
-    writer, guide = IrTransformer(models), FingerprintSearch.if_able(evidence, models)
-    used, count = versions(scorer, indexes, guide, writer), max(top, WEIGHED)
     if method == "transformer":
-        width = round(max(WIDTH, top) * max(effort, 1))
-        found, scores, setting = written(evidence, writer, known, formula, width, count)
-        notes += _beyond_training(writer, formula)
+        isomers = written(scorer, formula, round(max(WIDTH, top) * max(effort, 1))).best(count)
+        if formula.heavy_atoms > (largest := scorer.models.transformer.largest):
+            notes.append(f"The transformer learned molecules of up to {largest} heavy atoms only.")
     else:
-        pool = explore(scorer, writer, indexes, known, formula, effort, seed)
-        found, scores, setting = finalists(pool, scorer, writer, known, count)
-    hints = hints_for(evidence, guide, models, [entry.smiles for _, entry, _ in found], scores)
-    if not found:
+        isomers = best_isomers(scorer, formula, count, effort, seed)
+    chances = probabilities("elucidate" if method == "best" else method, scorer, isomers)
+    if candidates := explain(scorer, isomers.first(top), chances):
+        notes += advise("elucidate", scorer, candidates, 1 - chances.sum())
+    else:
         notes.append(f"No sound structure of {formula} could be built; check the formula.")
-        return Result("elucidate", evidence, (), tuple(notes), used, hints, method)
-    chances = probabilities("elucidate" if method == "best" else method, scores, setting)
-    fits = known.fits(scorer, [entry for _, entry, _ in found[:top]])
-    candidates = tuple(
-        Candidate(entry, float(chance), float(score), fit, source)
-        for (_, entry, source), chance, score, fit in zip(
-            found, chances, scores, fits, strict=False
-        )
-    )
-    notes += advise("elucidate", scorer, candidates, 1 - chances.sum())
-    return Result("elucidate", evidence, candidates, tuple(notes), used, hints, method)
+    hints = hints_for(scorer, isomers)
+    return Result("elucidate", evidence, candidates, tuple(notes), versions(scorer), hints, method)
 
 
-def _beyond_training(writer: IrTransformer, formula: Formula) -> list[str]:
-    note = f"The transformer learned molecules of up to {writer.largest} heavy atoms only."
-    return [note] if formula.heavy_atoms > writer.largest else []
+def best_isomers(
+    scorer: Scorer, formula: Formula, count: int, effort: float = 1.0, seed: int = 0
+) -> Candidates:
+    model, elements = scorer.models.transformer, {symbol for symbol, _ in formula.counts} - {"H"}
+    beams = None
+    if scorer.evidence.ir and formula.heavy_atoms <= model.largest and elements <= set(ELEMENTS):
+        beams = written(scorer, formula, WIDTH).graphs
+    # Larger molecules are more moves away from where the walk starts. With IR alone that is seldom
+    # what limits the result, but NMR can tell the answer if only the walk gets there.
+    size = min(max(formula.heavy_atoms, 8), 30)
+    rounds = max(1, round(effort * size * (max(1, size / 14) if scorer.has_nmr else 1)))
+    known, relatives = known_isomers(scorer, formula, _KNOWN_ISOMERS), _relatives(scorer, formula)
+    found = walk(scorer, formula, known, rounds, proposed=beams, relatives=relatives, seed=seed)
+    found = found.best(count)
+    if Formula.parse(scorer.evidence.formula or str(formula)).partners:
+        found = Candidates.join([found, scorer.other_forms(found, found.graphs)]).best(count)
+    return scorer.score(found, transformer).best(count)
 
 
-def _usable_formula(evidence: Evidence) -> Formula:
+def written(scorer: Scorer, formula: Formula, width: int) -> Candidates:
+    if not scorer.evidence.ir:
+        raise InputError("the transformer needs a whole IR spectrum; give one with --ir")
+    return write_structures(scorer.models.transformer, scorer.evidence.ir, formula, width)
+
+
+def _relatives(scorer: Scorer, formula: Formula) -> Graphs:
+    """Molecules of about this size or smaller with similar spectra, the most similar first."""
+    near = between_masses(scorer.libraries, 0.5 * formula.exact_mass, formula.exact_mass + 30)
+    graphs = search(scorer, near, _RELATIVES).graphs
+    graphs = graphs.take(np.flatnonzero(np.diff(graphs.starts) <= LARGEST_DONOR))
+    return graphs.take(np.argsort(-scorer.draft(graphs))[:_RELATIVES])
+
+
+def usable_formula(evidence: Evidence) -> Formula:
     if not evidence.formula:
         raise InputError("elucidation needs the molecular formula; give it with --formula")
-    formula = checked_formula(evidence)
+    formula = Formula.parse(evidence.formula).plain
     if formula.heavy_atoms > MOST_HEAVY_ATOMS:
         raise InputError(
             f"{formula} has {formula.heavy_atoms} heavy atoms, and past {MOST_HEAVY_ATOMS} there "

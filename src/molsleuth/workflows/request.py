@@ -1,23 +1,31 @@
 """What the workflows share: taking the evidence in any form, and saying what was used."""
 
-from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from molsleuth.cleanup import clean
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
-from molsleuth.library.index import Index
-from molsleuth.models.ir_transformer import IrTransformer
-from molsleuth.propose.fingerprint import FingerprintSearch
+from molsleuth.library.allowed import checked_formula
+from molsleuth.library.installed import LibraryChoice, open_indexed
+from molsleuth.models.folder import Models
 from molsleuth.score.scorer import Scorer
+from molsleuth.techniques import TECHNIQUES
 from molsleuth.workflows.read import Reading, read
 
 Sample = Reading | Evidence | Mapping[str, Any] | str | Path | None
 """What `read` returned, evidence to take as it is, a query in its JSON form, or a file."""
 MOST_CANDIDATES = 1000
-_VERSION = version("molsleuth")
+
+
+def scorer_for(
+    sample: Sample, facts: dict[str, Any], library: LibraryChoice, models: str | Path | None
+) -> Scorer:
+    evidence = evidence_of(sample, facts)
+    if evidence.formula:
+        checked_formula(evidence)
+    return Scorer(evidence, Models(models), open_indexed(library))
 
 
 def evidence_of(sample: Sample, facts: dict[str, Any]) -> Evidence:
@@ -26,7 +34,7 @@ def evidence_of(sample: Sample, facts: dict[str, Any]) -> Evidence:
         return read(*filter(None, [sample]), **facts).evidence
     facts = {name: value for name, value in facts.items() if value is not None}
     keep, phase = facts.pop("keep", ()), facts.pop("phase", None)
-    if spectra := {t: facts.pop(t) for t in ("c13", "h1", "hsqc", "ir") if t in facts}:
+    if spectra := {t: facts.pop(t) for t in TECHNIQUES if t in facts}:
         added = read(**spectra, solvent=facts.get("solvent"), keep=keep).evidence
         facts |= {name: value for name, value in added if value and name != "notes"}
     if isinstance(sample, Reading | Evidence):
@@ -49,21 +57,3 @@ def check_top(top: int) -> None:
 def check_method(method: str, *known: str) -> None:
     if method not in known:
         raise InputError(f"there is no method {method[:40]!r}; choose {' or '.join(known)}")
-
-
-def versions(
-    scorer: Scorer,
-    indexes: Sequence[Index],
-    guide: FingerprintSearch | None = None,
-    writer: IrTransformer | None = None,
-) -> dict[str, str]:
-    used = {"molsleuth": _VERSION}
-    if guide:
-        used["SPECTRE model"] = guide.spectre.network.digest
-    if writer and scorer.evidence.ir and scorer.evidence.formula:
-        used["IR transformer"] = writer.writer.digest
-    if scorer.nmr:
-        used["shift model"] = scorer.predictors.shifts.digest
-    if scorer.ir:
-        used["IR model"] = scorer.predictors.ir.digest
-    return used | {f"library {i.library.name}": f"{i.library.size:,} molecules" for i in indexes}

@@ -1,15 +1,16 @@
 """What `identify`, `elucidate` and `verify` return."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-import pyarrow as pa
-
-from molsleuth.evidence import Evidence
+from molsleuth.chem.forms import Form
+from molsleuth.chem.structure import parse_smiles
+from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.library.store import Entry
-from molsleuth.score.explain import Assignment, Fits, NmrFit
+from molsleuth.score.verdict import Verdict
+from molsleuth.techniques.infrared.match import IrFit
+from molsleuth.techniques.nmr.fit import Assignment, NmrFit
 
-Verdict = Literal["consistent", "doubtful", "inconsistent"]
 _LISTS = ("stereoisomers", "synonyms", "cas", "ids", "organisms", "classes", "references")
 
 
@@ -33,12 +34,33 @@ class Candidate:
 
     With the method "spectre" it is a cosine, and with "transformer" a log-probability.
     """
-    fits: Fits
+    fits: dict[TechniqueName, NmrFit | IrFit]
     library: str | None = None
     """The library that has it; None for a structure that is in none of those searched."""
     verdict: Verdict | None = None
     rivals: tuple["Candidate", ...] = ()
-    """From `verify`: close isomers that fit about as well, or better."""
+    """From `verify`: close structures that fit about as well, or better."""
+    change: str | None = None
+    """Of a rival one reaction away, how it differs, such as "without the acetyl"."""
+    matched: Form | None = field(default=None, repr=False, compare=False)
+    """The structure that the fits are of, with its atoms' numbers; None for that of `smiles`."""
+
+    @property
+    def structure(self) -> Form:
+        return self.matched or Form(parse_smiles(self.smiles))
+
+    @property
+    def form(self) -> str | None:
+        """Such as "enol" or "protonated", where that fits better than the drawing."""
+        return self.matched.name if self.matched else None
+
+    @property
+    def skeleton(self) -> str:
+        return self.entry.skeleton
+
+    @property
+    def mw(self) -> float:
+        return self.entry.average_mass
 
     @property
     def smiles(self) -> str:
@@ -51,6 +73,12 @@ class Candidate:
     @property
     def formula(self) -> str:
         return self.entry.formula
+
+    def __getattr__(self, name: str) -> list[str]:
+        """The lists that say where it is listed, and as what."""
+        if name not in _LISTS:
+            raise AttributeError(f"a candidate has no attribute {name!r}")
+        return list(getattr(self.entry, name))
 
     @property
     def known(self) -> bool:
@@ -70,7 +98,10 @@ class Candidate:
             "library": self.library,
             "score": round(self.score, 4),
             "fit": {technique: fit.to_json() for technique, fit in self.fits.items()},
+            "form": self.form and {"name": self.form, "smiles": self.structure.smiles},
         }
+        if self.change:
+            fields["change"] = self.change
         if self.verdict:
             fields["verdict"] = self.verdict
             fields["assignments"] = [asdict(assignment) for assignment in self.assignments]
@@ -141,8 +172,8 @@ class Result:
     @property
     def not_listed(self) -> float:
         """The probability that the answer is none of the candidates."""
-        by_skeleton = {c.entry.skeleton: c.probability for c in self.candidates}
-        return max(0.0, 1 - sum(by_skeleton.values()))
+        rising = sorted(self.candidates, key=lambda candidate: candidate.probability)
+        return max(0.0, 1 - sum({c.skeleton: c.probability for c in rising}.values()))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -153,14 +184,3 @@ class Result:
             "method": self.method,
             **self.hints.to_json(),
         }
-
-    def to_table(self) -> pa.Table:
-        """One row a candidate, with the columns of the CSV export."""
-        from molsleuth.report.export import COLUMNS, candidate_rows
-
-        return pa.Table.from_pylist(candidate_rows(self.to_json()), pa.schema(COLUMNS))
-
-    def _repr_html_(self) -> str:
-        from molsleuth.report.document import to_cards
-
-        return to_cards(self)

@@ -3,54 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from molsleuth.chem.formula import Formula
+from molsleuth.chem.forms import Form
 from molsleuth.chem.graph import graphs_of
 from molsleuth.errors import InputError
-from molsleuth.library.installed import Libraries, open_indexes
-from molsleuth.library.lookup import look_up
+from molsleuth.library.allowed import disagreement
+from molsleuth.library.installed import LibraryChoice
+from molsleuth.library.lookup import Proposal, look_up
 from molsleuth.library.store import Entry
-from molsleuth.models.odds import chance_of
-from molsleuth.models.predictors import load_predictors
+from molsleuth.models.prior import keys_of
 from molsleuth.progress import report
-from molsleuth.propose.allowed import checked_formula, disagreement
-from molsleuth.propose.seeds import KnownIsomers
-from molsleuth.propose.walk import MOST_HEAVY_ATOMS, Walk, best_distinct
-from molsleuth.score import fitted
+from molsleuth.propose.rivals import rivals_of
+from molsleuth.score import verdict
+from molsleuth.score.candidates import Candidates
 from molsleuth.score.confidence import probabilities
 from molsleuth.score.scorer import Scorer
-from molsleuth.workflows.advice import advise
-from molsleuth.workflows.request import Sample, evidence_of, versions
-from molsleuth.workflows.results import Candidate, Result, Verdict
+from molsleuth.workflows.advice import advise_on_verdicts
+from molsleuth.workflows.counter_ions import without_counter_ions
+from molsleuth.workflows.explain import explain, versions
+from molsleuth.workflows.request import Sample, scorer_for
+from molsleuth.workflows.results import Candidate, Result
 
-CONSISTENT_FROM, DOUBTFUL_FROM = 0.3, 0.1
 MOST_STRUCTURES = 50
-_ROUNDS, _RIVALS_SHOWN, _AS_WELL = 3, 3, 1.0
-
-
-class Rival(NamedTuple):
-    entry: Entry
-    library: str | None
-    score: float
-    share: float
-    """Its chance of being the answer if the structure on trial is not."""
-
-
-class Trial(NamedTuple):
-    score: float
-    circumstances: dict[str, float]
-    rivals: list[Rival]
-    """Other isomers, from the best down."""
+_RIVALS_SHOWN, _AS_WELL = 3, 1.0
 
 
 def verify(
     structures: str | Path | Sequence[str | Path],
     sample: Sample = None,
     *,
-    library: Libraries = None,
+    library: LibraryChoice = None,
     models: str | Path | None = None,
     **facts: Any,
 ) -> Result:
@@ -58,83 +43,79 @@ def verify(
 
     The other arguments are those of `identify`.
     """
-    evidence = evidence_of(sample, facts)
-    if evidence.formula:
-        checked_formula(evidence)
-    scorer = Scorer(evidence, load_predictors(models))
-    indexes = open_indexes(library, scorer.predictors)
+    scorer = scorer_for(sample, facts, library, models)
     given = [structures] if isinstance(structures, str | Path) else structures
-    proposed = [found for one in given for found in look_up(one, [i.library for i in indexes])]
-    if not 1 <= len(proposed) <= MOST_STRUCTURES:
+    proposals = [found for one in given for found in look_up(one, scorer.libraries.each)]
+    if not 1 <= len(proposals) <= MOST_STRUCTURES:
         raise InputError(f"give 1 to {MOST_STRUCTURES} structures; for more, build a library")
-    notes, candidates = list(evidence.notes), []
-    for number, (entry, source) in enumerate(proposed, 1):
-        known = KnownIsomers(indexes, Formula.parse(entry.formula))
-        trial = put_on_trial(scorer, known, entry, [other for other, _ in proposed])
-        chance = float(chance_of(fitted.weigh("verify", trial.circumstances)))
-        if reason := disagreement(known.formula, evidence):
-            notes.append(f"Structure {number}: {reason}.")
-            chance = 0.0
-        close = [rival for rival in trial.rivals if rival.score > trial.score - _AS_WELL]
-        shown = [Rival(entry, source, trial.score, chance), *close[:_RIVALS_SHOWN]]
-        chances = [chance, *((1 - chance) * rival.share for rival in shown[1:])]
-        fits = known.fits(scorer, [one.entry for one in shown])
-        own, *rivals = (
-            Candidate(one, float(p), score, fit, name)
-            for (one, name, score, _), p, fit in zip(shown, chances, fits, strict=False)
+    scorer = without_counter_ions(scorer, [proposal.drawing for proposal in proposals])
+    forms = forms_of_each(scorer, proposals)
+    best = Candidates.join([own.best(1) for own in forms])
+    reasons = [_why_impossible(scorer, proposal) for proposal in proposals]
+    keys, possible = keys_of(best.graphs), np.array([reason is None for reason in reasons])
+    rivals, odds = [], np.zeros(len(proposals))
+    for row, own in enumerate(forms):
+        rivals.append(
+            rivals_of(scorer, own, best.take(np.flatnonzero(possible & (keys != keys[row]))))
         )
-        candidates.append(replace(own, verdict=_verdict(chance), rivals=tuple(rivals)))
-        report("Checking structures", number, len(proposed))
-    # Each was judged as if it were the only proposal, but only one skeleton can be right.
-    total = max(1.0, sum({c.entry.skeleton: c.probability for c in candidates}.values()))
-    final = {c.entry.skeleton: c.probability / total for c in candidates}
-
-    def settled(candidate: Candidate) -> Candidate:
-        chance = final.get(
-            candidate.entry.skeleton, min(candidate.probability, 1 - sum(final.values()))
+        odds[row] = possible[row] * np.exp(verdict.log_odds(scorer, best.take([row]), rivals[-1]))
+        report("Checking structures", row + 1, len(proposals))
+    chances = _shared(odds, keys)
+    candidates = tuple(
+        _judged(
+            scorer,
+            candidate,
+            Candidates.join(list(own.values())),
+            dict(zip(keys, chances, strict=True)),
         )
-        return replace(
-            candidate, probability=max(chance, 0.0), rivals=tuple(map(settled, candidate.rivals))
-        )
-
-    candidates = list(map(settled, candidates))
-    notes += advise("verify", scorer, candidates, 0.0)
-    return Result("verify", evidence, tuple(candidates), tuple(notes), versions(scorer, indexes))
-
-
-def put_on_trial(
-    scorer: Scorer, known: KnownIsomers, entry: Entry, others: Sequence[Entry] = ()
-) -> Trial:
-    """A wrong structure is seldom the best of its neighbourhood, so look for better ones there."""
-    formula = known.formula
-    isomers = [entry, *(other for other in others if other.formula == entry.formula)]
-    walk = Walk(scorer, formula, graphs_of([]), seed=0)
-    walk.add(*known.of(isomers))
-    if 1 < formula.heavy_atoms <= MOST_HEAVY_ATOMS:
-        walk.step()
-    walk.add(*known.best(scorer))
-    for _ in range(_ROUNDS - 1 if 1 < formula.heavy_atoms <= MOST_HEAVY_ATOMS else 0):
-        walk.step()
-    scores = walk.pool.scores
-    found = [f for f in best_distinct(walk.pool, known, 8) if f[1].skeleton != entry.skeleton]
-    rivals = []
-    if found:
-        theirs, setting = walk.pool.weigh(scorer, [number for number, _, _ in found])
-        shares = probabilities("elucidate", theirs, setting)
-        rivals = [Rival(*f[1:], float(s), p) for f, s, p in zip(found, theirs, shares, strict=True)]
-    lead = scores[0] - max((rival.score for rival in rivals), default=-np.inf)
-    known_lead = scores[0] - max((r.score for r in rivals if r.library), default=-np.inf)
-    circumstances = scorer.quality(walk.pool.tallies, 0) | {
-        "always": 1.0,
-        "techniques": np.log(len(scorer.matches)),
-        "ahead": np.log1p(np.clip(lead, 0, 10)),
-        "behind": min(max(-lead, 0), 40) ** 0.75,
-        "behind_known": min(max(1 - known_lead, 0), 40) ** 0.75,
-    }
-    return Trial(float(scores[0]), circumstances, rivals)
+        for candidate, own in zip(explain(scorer, best, chances), rivals, strict=True)
+    )
+    notes = [*scorer.evidence.notes]
+    notes += [f"Structure {number}: {why}." for number, why in enumerate(reasons, 1) if why]
+    notes += advise_on_verdicts(scorer, candidates)
+    return Result("verify", scorer.evidence, candidates, tuple(notes), versions(scorer, False))
 
 
-def _verdict(chance: float) -> Verdict:
-    if chance >= CONSISTENT_FROM:
-        return "consistent"
-    return "doubtful" if chance >= DOUBTFUL_FROM else "inconsistent"
+def forms_of_each(scorer: Scorer, proposals: Sequence[Proposal]) -> list[Candidates]:
+    """Each as drawn, and in its other forms. Two that are forms of each other stay as drawn."""
+    mols = [proposal.drawing.mol for proposal in proposals]
+    entries, forms = list(map(_as_given, proposals)), list(map(Form, mols))
+    drawn = scorer.score(Candidates.of(graphs_of(mols), entries=entries, forms=forms))
+    each = (drawn.take([row]) for row in range(len(drawn)))
+    return [Candidates.join([one, scorer.other_forms(one, drawn.graphs)]) for one in each]
+
+
+def _as_given(proposal: Proposal) -> Entry:
+    """Isotope labels count in the formula and the mass that are shown."""
+    if not (formula := proposal.drawing.formulas[0]).labels:
+        return proposal.entry
+    return replace(
+        proposal.entry, formula=str(formula), average_mass=round(formula.average_mass, 3)
+    )
+
+
+def _why_impossible(scorer: Scorer, proposal: Proposal) -> str | None:
+    reasons = [disagreement(formula, scorer.evidence) for formula in proposal.drawing.formulas]
+    return reasons[0] if all(reasons) else None
+
+
+def _shared(odds: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """At most one structure is right. Those that spectra see as one have one probability."""
+    same = np.where(keys[:, None] == keys, odds, 0).max(1) * (odds > 0)
+    return same / (1 + sum(dict(sorted(zip(keys.tolist(), same, strict=True))).values()))
+
+
+def _judged(
+    scorer: Scorer, candidate: Candidate, rivals: Candidates, chances: dict[int, float]
+) -> Candidate:
+    """With its verdict, and the rivals that fit about as well. `chances` are the proposals'."""
+    rivals = rivals.best(2 * _RIVALS_SHOWN)
+    shares = (1 - sum(chances.values())) * probabilities("elucidate", scorer, rivals)
+    close = rivals.first(
+        min(_RIVALS_SHOWN, int((rivals.scores > candidate.score - _AS_WELL).sum()))
+    )
+    own = [
+        chances.get(key, share) for key, share in zip(keys_of(close.graphs), shares, strict=False)
+    ]
+    shown = explain(scorer, close, np.array(own))
+    return replace(candidate, verdict=verdict.verdict_of(candidate.probability), rivals=shown)

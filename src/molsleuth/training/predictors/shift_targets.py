@@ -9,7 +9,7 @@ from numba import njit
 
 from molsleuth.chem.graph import ELEMENT, HYDROGENS
 from molsleuth.evaluation.labelled import peaks_of
-from molsleuth.score.assignment import assign
+from molsleuth.techniques.nmr.lap import assign
 
 C, LOW_H, HIGH_H, ATOM, ATTACHED = range(5)
 PROTON_WEIGHT = 8.0

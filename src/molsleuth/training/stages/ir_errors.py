@@ -16,7 +16,7 @@ from molsleuth.evaluation.labelled import required_ir, rows_of
 from molsleuth.evidence import Frozen
 from molsleuth.models.ir_grid import BINS, MEDIA
 from molsleuth.models.predictors import Predictors, load_predictors
-from molsleuth.score.infrared import unit
+from molsleuth.techniques.infrared.similarity import unit
 from molsleuth.training.stages.job import Job
 
 

@@ -1,3 +1,5 @@
+import { TECHNIQUES } from "/page/techniques.js";
+
 export const $ = (id) => document.getElementById(id);
 
 /** A new element. Strings among the children become text, never markup. */
@@ -21,13 +23,17 @@ export async function ask(address, options) {
   return answer;
 }
 
-const BOXES = { c13: "¹³C", h1: "¹H", hsqc: "HSQC", ir: "IR" };
+/** Each technique's label, as it is printed. */
+export const LABELS = Object.fromEntries(
+  Object.entries(TECHNIQUES).map(([name, { label }]) => [name, label.replace(/^13/, "¹³").replace(/^1/, "¹")]),
+);
+export const TECHNIQUE_OPTION = new RegExp(`--(${Object.keys(LABELS).join("|")})\\b`, "g");
 
 /** Messages are written for the command line, whose options are boxes here. */
 export function forThePage(message) {
   return message
-    .replace(/--c13, --h1, --hsqc or --ir/g, "a box under “Plain lists”")
-    .replace(/--(c13|h1|hsqc|ir)\b/g, (_, name) => `the ${BOXES[name]} box`)
+    .replace(/--c13(, --\w+)+ or --ir/g, "a box under “Plain lists”")
+    .replace(TECHNIQUE_OPTION, (_, name) => `the ${LABELS[name]} box`)
     .replace(/--keep all/g, "“No clean-up”")
     .replace(/--(formula|solvent|adduct|phase)\b/g, "the $1 box")
     .replace(/^the(?= )|^[a-z](?=[a-z]* )/, (start) => start[0].toUpperCase() + start.slice(1));

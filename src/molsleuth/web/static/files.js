@@ -1,7 +1,7 @@
 // The files and folders of the sample. They stay in the browser, and are sent with each reading.
-import { $, make } from "./common.js";
+import { $, LABELS, make } from "./common.js";
 
-const KINDS = { files: "detect", c13: "¹³C", h1: "¹H", hsqc: "HSQC", ir: "IR" };
+const KINDS = { files: "detect", ...LABELS };
 const items = new Map(); // Name at the top -> { kind, files: [path, File][] }
 let changed = () => {};
 

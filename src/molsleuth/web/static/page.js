@@ -1,9 +1,10 @@
-import { $, ask, showError } from "./common.js";
+import { TECHNIQUES } from "/page/techniques.js";
+import { $, LABELS, TECHNIQUE_OPTION, ask, make, showError } from "./common.js";
 import { appendFiles, clearFiles, watchFiles } from "./files.js";
 import { editedQuery, forgetChoices, showReading } from "./peaks.js";
 import { cancelSearch, search } from "./search.js";
 
-const SPECTRA = ["text", "c13", "h1", "hsqc", "ir", "files"];
+const SPECTRA = ["text", ...Object.keys(TECHNIQUES), "files"];
 const TYPING_PAUSE_MS = 350;
 const HINTS = {
   identify: "Find it among known molecules.",
@@ -38,7 +39,7 @@ async function readSample(number) {
   $("reading").setAttribute("aria-busy", false);
   showError($("read-error"), error);
   showError($("run-error"), null);
-  if (/--(c13|h1|hsqc|ir|keep)/.test(error?.message)) $("more").open = true;
+  if (error?.message.match(TECHNIQUE_OPTION) || error?.message.includes("--keep")) $("more").open = true;
   showReading(reading, refresh);
   refresh();
 }
@@ -133,6 +134,10 @@ sample.onsubmit = question.onsubmit = (event) => {
 question.oninput = refresh;
 $("cancel").onclick = cancelSearch;
 addEventListener("pagehide", cancelSearch);
+for (const [name, { example }] of Object.entries(TECHNIQUES).reverse()) {
+  const box = make("textarea", { name, rows: 1, placeholder: example });
+  $("more").firstElementChild.after(make("label", {}, `${LABELS[name]} `, box));
+}
 watchFiles(read);
 offerExamples();
 read();

@@ -48,7 +48,7 @@ function listBlock({ field, title, peaks }, onEdit) {
 
 function summary(field, peaks) {
   const nuclei = peaks.reduce((sum, { value }) => sum + (value.n ?? (field === "c13" ? 1 : 0)), 0);
-  const noun = { hsqc: "cross peak", ir_bands: "band" }[field] ?? "signal";
+  const noun = { c13: "signal", h1: "signal", ir_bands: "band" }[field] ?? "cross peak";
   const total = field === "c13" ? `at least ${nuclei} C` : `${+nuclei.toFixed(1)} H`;
   return counted(peaks.length, noun) + (nuclei ? `, ${total}` : "");
 }

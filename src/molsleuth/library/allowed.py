@@ -1,6 +1,6 @@
 """The library molecules that a formula, a mass and the filters leave."""
 
-from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -9,42 +9,37 @@ from molsleuth.chem.mass import MassWindow, mw_windows, mz_windows
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.library.filters import Filters
-from molsleuth.library.index import Index
-from molsleuth.library.store import Library
-from molsleuth.propose.places import Rows
+from molsleuth.library.libraries import Libraries
+from molsleuth.library.selection import Selection
+from molsleuth.library.store import SHARD_SIZE, Library
+
+_EVERY_ROW = np.arange(SHARD_SIZE)
 
 
-def allowed_in(indexes: Sequence[Index], evidence: Evidence, filters: Filters) -> list[Rows]:
-    filters.check([index.library for index in indexes])
-    return [allowed_rows(index.library, evidence, filters) for index in indexes]
-
-
-def allowed_rows(library: Library, evidence: Evidence, filters: Filters | None = None) -> Rows:
+def allowed_in(libraries: Libraries, evidence: Evidence, filters: Filters = Filters()) -> Selection:  # noqa: B008
     """Those with the formula, the mass, the m/z, the organism and the class, as far as given."""
-    allowed = _by_mass(library, evidence)
-    if not (filters and filters.given):
-        return allowed
-    kept: Rows = {}
-    for shard, rows in allowed.items():
-        passed = filters.rows(library, shard)
-        if len(both := passed if rows is None else np.intersect1d(rows, passed)):
-            kept[shard] = both
-    return kept
-
-
-def _by_mass(library: Library, evidence: Evidence) -> Rows:
+    filters.check(libraries.each)
     limits = list(_mass_limits(evidence).values())
-    if evidence.formula:
-        return dict(library.with_formula(checked_formula(evidence)))
-    if not limits:
-        return dict.fromkeys(range(len(library.shards)))
-    first, last = library.within(limits[0]), library.within(limits[-1])
-    both = {
-        shard: np.intersect1d(first[shard], last[shard], assume_unique=True)
-        for shard in first
-        if shard in last
-    }
-    return {shard: rows for shard, rows in both.items() if len(rows)}
+    formula = checked_formula(evidence).plain if evidence.formula else None
+
+    def rows_of(library: Library) -> dict[int, np.ndarray]:
+        tests = [library.with_formula(formula)] if formula else list(map(library.within, limits))
+        shards = sorted(set(range(len(library.shards))).intersection(*tests))
+        if filters.given:
+            tests.append({shard: filters.rows(library, shard) for shard in shards})
+        found = {
+            shard: reduce(np.intersect1d, [test[shard] for test in tests])
+            if tests
+            else _EVERY_ROW[: library.shard_size(shard)]
+            for shard in shards
+        }
+        return {shard: rows for shard, rows in found.items() if len(rows)}
+
+    return libraries.select(rows_of)
+
+
+def between_masses(libraries: Libraries, low: float, high: float) -> Selection:
+    return libraries.select(lambda library: library.within([MassWindow("exact_mass", low, high)]))
 
 
 def checked_formula(evidence: Evidence) -> Formula:

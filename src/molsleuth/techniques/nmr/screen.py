@@ -12,19 +12,28 @@ from numba import njit
 
 from molsleuth.models import sites as site
 from molsleuth.models.sites import Sites
-from molsleuth.score.matching import CARBONS, CROSS_PEAKS, PROTONS, REQUIRED, C, H
-from molsleuth.score.peaks import PeakList
+from molsleuth.techniques.nmr import observed as o
 
 # A cell is 2**bits stored units wide, so that a shift of the bits finds it.
 _C_BITS, _C_CELLS, _C_FIRST = 5, 384, -16
 _H_BITS, _H_CELLS, _H_FIRST = 6, 224, -16
-# For each mode: the 13C and 1H distances that count as 1, in ppm.
-_SCALES = np.array([(2.0, 1.0), (3.0, 0.3), (1.0, 0.25), (1.0, 0.25)])
-# For each mode: the cost of a peak with no signal in each of _RADII, of a signal more than there
-# are peaks, and of a peak more than there are signals.
-_USUAL = (0.7, 0.8, 1.0, 1.0, 1.2)
-_COSTS = np.array([_USUAL, (0.75, 0.9, 2.4, 0.1, 1.1), _USUAL, _USUAL])
 _RADII = (0.9, 1.7, 3.0)
+
+
+class Grid(NamedTuple):
+    """One kind of spectrum. The numbers were tuned so that validation answers pass the screen."""
+
+    c_ppm: float
+    h_ppm: float
+    """The distances that count as 1; 0 for an axis that it lacks."""
+    counts_protons: bool = False
+    costs: tuple[float, ...] = (0.7, 0.8, 1.0, 1.0, 1.2)
+    """Of a peak with no signal in each of _RADII, of a signal more than there are peaks, and of a
+    peak more than there are signals."""
+
+
+_CARBONS, _PROTONS = Grid(2.0, 0.0), Grid(0.0, 0.25)
+_CROSS_PEAKS = Grid(3.0, 0.3, costs=(0.75, 0.9, 2.4, 0.1, 1.1))
 
 
 class Cells(NamedTuple):
@@ -37,29 +46,45 @@ class Cells(NamedTuple):
     """int16 [molecules, 2]: the fewest and the most peaks that each may show."""
 
 
-def cells_of(sites: Sites, mode: int) -> Cells:
-    return Cells(*_place(sites.rows, sites.starts, mode))
-
-
 class Screen:
-    def __init__(self, peaks: PeakList) -> None:
-        self.mode, self.size = peaks.mode, peaks.size
-        self.table = _lay_table(peaks.versions[0], peaks.mode).reshape(-1)
+    def __init__(self, grid: Grid, peaks: np.ndarray) -> None:
+        """`peaks` are rows of an observed table."""
+        self.grid, self.size = grid, max(1, int(peaks[:, o.REQUIRED].sum()))
+        self.table = _lay_table(peaks, grid).reshape(-1)
 
-    def costs(self, cells: Cells) -> np.ndarray:
-        return _look_up(self.table, self.mode, self.size, *cells)
+    def costs(self, sites: Sites, memo: dict[Grid, Cells]) -> np.ndarray:
+        if self.grid not in memo:
+            memo[self.grid] = Cells(*_place(*sites, self.grid))
+        return _look_up(self.table, self.grid, self.size, *memo[self.grid])
+
+
+def screens_of(observed: o.Observed) -> list[Screen]:
+    carbons, protons = observed.carbon_table, observed.proton_table
+    carbons = carbons[carbons[:, o.IS_SECOND] == 0]
+    seconds = carbons[carbons[:, o.PROTONS] == 2]
+    seconds[:, o.H] = seconds[:, o.OTHER_H]
+    cross_peaks = np.concatenate([carbons[carbons[:, o.PROTONS] > 0], seconds])
+    # Only counts that someone made are sure enough to count protons by.
+    is_counted = protons[:, o.INTEGRAL].any() and not protons[:, o.INTEGRAL_ERROR].any()
+    copies = protons[:, o.INTEGRAL].clip(1, 100).astype(int) if is_counted else 1
+    lists = {
+        _CARBONS: carbons[carbons[:, o.IS_LINE] > 0],
+        _CROSS_PEAKS: cross_peaks[np.argsort(cross_peaks[:, o.C], kind="stable")],
+        _PROTONS._replace(counts_protons=bool(is_counted)): protons.repeat(copies, 0),
+    }
+    return [Screen(grid, peaks) for grid, peaks in lists.items() if len(peaks)]
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _shape(mode: int) -> tuple[int, int]:
-    return _C_CELLS if mode <= CROSS_PEAKS else 1, _H_CELLS if mode != CARBONS else 1
+def _shape(grid: Grid) -> tuple[int, int]:
+    return _C_CELLS if grid.c_ppm else 1, _H_CELLS if grid.h_ppm else 1
 
 
 @njit(cache=True, nogil=True)
 def _place(
-    rows: np.ndarray, site_starts: np.ndarray, mode: int
+    rows: np.ndarray, site_starts: np.ndarray, grid: Grid
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    (c_cells, h_cells), molecules = _shape(mode), len(site_starts) - 1
+    (c_cells, h_cells), molecules = _shape(grid), len(site_starts) - 1
     cells, used = np.empty(2 * len(rows) + 2, np.uint32), np.uint64(0)
     starts, signals = np.zeros(molecules + 1, np.uint32), np.empty((molecules, 2), np.int16)
     u = np.uint64  # An unsigned index needs no test for counting from the end.
@@ -67,8 +92,8 @@ def _place(
         fewest = most = 0
         for r in range(u(site_starts[m]), u(site_starts[m + 1])):
             hydrogens = rows[r, site.HYDROGENS]
-            seen = rows[r, site.IS_CARBON] & ((hydrogens > 0) | (mode == CARBONS))
-            shown = seen | ((mode >= PROTONS) & (hydrogens > 0))
+            seen = rows[r, site.IS_CARBON] & ((hydrogens > 0) | (h_cells == 1))
+            shown = seen | ((c_cells == 1) & (hydrogens > 0))
             i = max(0, min((rows[r, site.C] >> _C_BITS) - _C_FIRST, c_cells - 1))
             j = max(0, min((rows[r, site.LOW_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
             k = max(0, min((rows[r, site.HIGH_H] >> _H_BITS) - _H_FIRST, h_cells - 1))
@@ -76,37 +101,37 @@ def _place(
             cells[used] = 4 * (i * h_cells + j) + (seen << (j == k))
             cells[used + u(1)] = 4 * (i * h_cells + k) + seen
             used += u(shown << (j != k))
-            if mode == PROTONS:
+            if grid.counts_protons:
                 fewest += seen * hydrogens * rows[r, site.COUNT]
                 most += hydrogens * rows[r, site.COUNT]
             else:
                 fewest += seen
-                most += shown + ((hydrogens == 2) & (mode != CARBONS))
+                most += shown + ((hydrogens == 2) & (h_cells > 1))
         starts[m + 1], signals[m, 0], signals[m, 1] = used, fewest, most
     return cells[:used].copy(), starts, signals
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _lay_table(peaks: np.ndarray, mode: int) -> np.ndarray:
+def _lay_table(peaks: np.ndarray, grid: Grid) -> np.ndarray:
     """uint64 [C cells, H cells, 4]: a cost in hundredths, then the peaks in each radius."""
-    c_cells, h_cells = _shape(mode)
+    c_cells, h_cells = _shape(grid)
     table = np.zeros((c_cells, h_cells, 4), np.uint64)
     table[:, :, 0] = 230
     required = 0
     for peak in peaks:
         # Past 64 peaks, neighbours share a bit.
         bit = np.uint64(1) << np.uint64(min(63, required * 64 // max(64, len(peaks))))
-        required += peak[REQUIRED] > 0
+        required += peak[o.REQUIRED] > 0
         for i in range(c_cells):
-            dc = ((i + _C_FIRST + 0.5) * 2**_C_BITS * site.C_UNIT - peak[C]) / _SCALES[mode, 0]
-            dc = dc if c_cells > 1 else 0.0
+            dc = (i + _C_FIRST + 0.5) * 2**_C_BITS * site.C_UNIT - peak[o.C]
+            dc = dc / grid.c_ppm if c_cells > 1 else 0.0
             for j in range(h_cells if abs(dc) < _RADII[2] else 0):
-                dh = ((j + _H_FIRST + 0.5) * 2**_H_BITS * site.H_UNIT - peak[H]) / _SCALES[mode, 1]
-                squared = dc**2 + (dh**2 if h_cells > 1 else 0.0)
+                dh = (j + _H_FIRST + 0.5) * 2**_H_BITS * site.H_UNIT - peak[o.H]
+                squared = dc**2 + ((dh / grid.h_ppm) ** 2 if h_cells > 1 else 0.0)
                 if squared < _RADII[2] ** 2:
                     table[i, j, 0] = min(table[i, j, 0], np.uint64(100 * np.log1p(squared)))
                     for k in range(3):
-                        if squared < _RADII[k] ** 2 and peak[REQUIRED]:
+                        if squared < _RADII[k] ** 2 and peak[o.REQUIRED]:
                             table[i, j, k + 1] |= bit
     return table
 
@@ -123,14 +148,14 @@ def _count_bits(bits: np.uint64) -> int:
 @njit(cache=True, nogil=True, fastmath=True)
 def _look_up(
     table: np.ndarray,
-    mode: int,
+    grid: Grid,
     measured: int,
     cells: np.ndarray,
     starts: np.ndarray,
     signals: np.ndarray,
 ) -> np.ndarray:
     costs, u = np.empty(len(signals), np.float32), np.uint64
-    w, peaks_per_bit = _COSTS[mode], max(1, measured / 64)
+    w, peaks_per_bit = grid.costs, max(1, measured / 64)
     for m in range(len(costs)):
         distance = near = nearby = far = u(0)
         for r in range(u(starts[m]), u(starts[m + 1])):

@@ -1,17 +1,17 @@
-"""An IR spectrum or band list as a source of evidence."""
+"""How alike a measured IR spectrum or band list is to predicted spectra."""
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import Band, IrSpectrum, Phase
 from molsleuth.models.ir_grid import BINS, CENTRES_CM, MEDIA, media_of, on_grid
-from molsleuth.score import fitted
+from molsleuth.models.network import model_file, read_arrays
 
 _FEWEST_BINS = 40
-_TAKEN_OTHERWISE, _MOST_GAIN = 0.1, 2.0
 # Centre and half width in cm-1 of what the air or the preparation may add, in any amount.
 _AIR = ((2340, 14), (2362, 14), (2350, 40), (668, 5))
 _DAMP = ((3440, 130), (1635, 30))
@@ -25,17 +25,14 @@ def unit(curves: np.ndarray) -> np.ndarray:
     return centred / np.maximum(np.linalg.norm(centred, axis=-1, keepdims=True), 1e-9)
 
 
-class SpectrumMatch:
+class CurveSimilarity:
     """Correlation, after whitening by the errors that are usual between measured and predicted.
 
     What often goes wrong (a curved baseline, the height of a broad band, CO2) then counts for
     little, and the sharp detail that tells isomers apart counts for much.
     """
 
-    technique = "ir"
-    terms = ("whitened", "plain", "reference")
-
-    def __init__(self, spectrum: IrSpectrum) -> None:
+    def __init__(self, spectrum: IrSpectrum, models_folder: Path | None = None) -> None:
         x, y = np.array(spectrum.wavenumber), np.array(spectrum.absorbance)
         self.measured = on_grid(x, y)
         self.usable = np.isfinite(self.measured) & ~_saturated(x, y)
@@ -45,9 +42,9 @@ class SpectrumMatch:
                 "little of 440 to 3800; give a wider range, in wavenumbers"
             )
         self.media = media_of(spectrum.phase)
-        self.name = "ir_gas" if spectrum.phase == "gas" else "ir"
-        self.weights = fitted.weights(f"rank {self.name}", self.terms)
-        self._whiteners = [_whitener(MEDIA[medium], self.usable.tobytes()) for medium in self.media]
+        self.part = "ir_gas" if spectrum.phase == "gas" else "ir"
+        errors, bins = model_file("ir_errors.npz", models_folder), self.usable.tobytes()
+        self._whiteners = [_whitener(errors, MEDIA[medium], bins) for medium in self.media]
 
     def correlations(self, spectra: np.ndarray) -> np.ndarray:
         """[candidates, allowed media, 2]: whitened and plain."""
@@ -59,47 +56,26 @@ class SpectrumMatch:
             found.append([ours @ theirs / np.maximum(sizes, 1e-9), predicted @ measured])
         return np.transpose(found, (2, 0, 1))
 
-    def best_media(self, spectra: np.ndarray) -> np.ndarray:
-        return np.array(self.media)[self.correlations(spectra).sum(2).argmax(1)]
-
-    def tallies(self, spectra: np.ndarray, is_measured: np.ndarray | None = None) -> np.ndarray:
+    def misfits(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[candidates, 2], whitened and plain, in the medium that suits each; and those media."""
         found = self.correlations(spectra)
-        candidates, best = np.arange(len(found)), found.sum(2).argmax(1)
-        misfits, surprise = (
-            np.log(1.01 - found[candidates, best].astype(float)),
-            np.zeros(len(found)),
-        )
-        if is_measured is not None:
-            surprise = is_measured[candidates, np.array(self.media)[best]] * self._surprise(misfits)
-        return np.column_stack([misfits, surprise])
-
-    def _surprise(self, misfits: np.ndarray) -> np.ndarray:
-        """How much less likely these misfits are of a true reference than of a true prediction.
-
-        A reference should fit closely, unless it was taken in another way than the sample.
-        """
-        offset, *slopes = fitted.weights(f"reference {self.name}", ("always", *self.terms[:2]))
-        ratio = np.exp(np.minimum(offset + misfits @ slopes, _MOST_GAIN))
-        return -np.log(_TAKEN_OTHERWISE + (1 - _TAKEN_OTHERWISE) * ratio)
-
-    def quality(self, tally: np.ndarray) -> dict[str, float]:
-        return {"given": 1.0, "whitened": tally[0], "plain": tally[1]}
+        best = found.sum(2).argmax(1)
+        misfits = np.log(1.01 - found[np.arange(len(found)), best].astype(float))
+        return misfits, np.array(self.media)[best]
 
     def template(self) -> np.ndarray:
         """[BINS]: a curve whose product with a predicted one is high where they fit."""
         return self.measured
 
 
-class BandMatch:
+class BandSimilarity:
     """Lists name only some bands, so each counts for a candidate and no unlisted one against it."""
 
-    technique, name = "ir", "ir_bands"
-    terms = ("band_misfit",)
+    part = "ir_bands"
 
     def __init__(self, bands: Sequence[Band], phase: Phase | None) -> None:
         self.bands = bands
         self.media = media_of(phase) if phase else [i for i, m in enumerate(MEDIA) if m != "gas"]
-        self.weights = fitted.weights("rank ir_bands", self.terms)
         centres = np.array([band.wavenumber for band in bands])
         widths = np.array(
             [50 if band.broad else 20 if band.wavenumber > 2000 else 7 for band in bands]
@@ -111,23 +87,14 @@ class BandMatch:
             [{"weak": 1.5, "strong": 3.5}.get(b.strength or "", 3) for b in bands]
         )
 
-    def _misfits(self, spectra: np.ndarray) -> np.ndarray:
+    def misfits(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[candidates, 1], in the medium that suits each; and those media."""
         total = np.zeros((len(spectra), len(self.media)))
         for power in set(self.powers):
             density = spectra[:, self.media] ** power
             density /= density.mean(2, keepdims=True)
             total -= np.log(0.1 + density @ self.shapes[:, self.powers == power]).sum(2)
-        return total
-
-    def best_media(self, spectra: np.ndarray) -> np.ndarray:
-        return np.array(self.media)[self._misfits(spectra).argmin(1)]
-
-    def tallies(self, spectra: np.ndarray, is_measured: np.ndarray | None = None) -> np.ndarray:
-        return self._misfits(spectra).min(1, keepdims=True)
-
-    def quality(self, tally: np.ndarray) -> dict[str, float]:
-        bands = len(self.bands)
-        return {"given": 1.0, "log_peaks": np.log(bands), "misfit": tally[0] / bands}
+        return total.min(1, keepdims=True), np.array(self.media)[total.argmin(1)]
 
     def template(self) -> np.ndarray:
         return np.sqrt(self.shapes.sum(1))
@@ -141,8 +108,11 @@ def _saturated(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=24)  # One instrument's spectra all cover the same bins.
-def _whitener(medium: str, bins: bytes) -> np.ndarray:
-    covariance, usable = fitted.ir_error_covariance(medium == "gas"), np.frombuffer(bins, bool)
+def _whitener(errors: Path, medium: str, bins: bytes) -> np.ndarray:
+    """`errors` holds a root of the covariance of measured less predicted spectra."""
+    kind = "gas" if medium == "gas" else "condensed"
+    root, usable = read_arrays(errors, kind)[kind].astype(float), np.frombuffer(bins, bool)
+    covariance = root @ root.T
     along = (CENTRES_CM - CENTRES_CM.mean()) / np.ptp(CENTRES_CM)
     free = [along**power for power in range(3)]
     for centre, width in _AIR + _FOREIGN_BANDS.get(medium, ()):

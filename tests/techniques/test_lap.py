@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from molsleuth.score.assignment import assign
+from molsleuth.techniques.nmr.lap import assign
 
 
 def test_the_pairing_costs_as_little_as_scipys():

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from molsleuth.models.ir_grid import BINS, MEDIA
-from molsleuth.score.infrared import BandMatch, SpectrumMatch
+from molsleuth.techniques.infrared.similarity import BandSimilarity, CurveSimilarity
 
 KEPT_MEDIA = ("gas", "solid", "atr")
 _AS_SOLID = np.array([MEDIA.index(name) for name in ("solid", "liquid", "mull", "solution")])
@@ -31,14 +31,15 @@ def coarse_copies(spectra: np.ndarray, is_measured: np.ndarray) -> np.ndarray:
 
 
 class IrScreen:
-    def __init__(self, match: SpectrumMatch | BandMatch) -> None:
-        self.template = _detail(match.template()).astype(np.float32)
+    def __init__(self, similarity: CurveSimilarity | BandSimilarity) -> None:
+        self.template = _detail(similarity.template()).astype(np.float32)
         self.template /= np.linalg.norm(self.template) + 1e-9
         names = {
-            MEDIA[medium] if MEDIA[medium] in KEPT_MEDIA else "solid" for medium in match.media
+            MEDIA[medium] if MEDIA[medium] in KEPT_MEDIA else "solid" for medium in similarity.media
         }
         self.media = [KEPT_MEDIA.index(name) for name in names]
-        self.weight = 12 if isinstance(match, SpectrumMatch) else 6
+        # Tuned on validation spectra, against the cost of a 1H list beside it.
+        self.weight = 12 if isinstance(similarity, CurveSimilarity) else 6
 
     def costs(self, copies: np.ndarray) -> np.ndarray:
         best = np.max([_correlate(copies[medium], self.template) for medium in self.media], 0)

@@ -1,0 +1,1 @@
+"""The one assignment of a sample's NMR spectra to a candidate's atoms."""
