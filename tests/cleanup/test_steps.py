@@ -154,5 +154,5 @@ def test_hsqc_signs(signs, measured, expected):
 
 
 def test_an_unknown_step_is_refused():
-    with pytest.raises(InputError, match="use all, reference, solvent"):
+    with pytest.raises(InputError, match=r"use all, .*reference, solvent"):
         cleaned(["solvnet"], c13=[20.0])

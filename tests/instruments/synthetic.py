@@ -131,7 +131,7 @@ def jcamp_plane(values, program="hsqcedetgp", nuclei="13C, 1H"):
     return block(header | {"LAST": "\n".join([f"{c_hz[-1]}, {h_hz[-1]}, 0", *pages])})
 
 
-def _with(size, *fields):
+def with_fields(size, *fields):
     data = bytearray(size)
     for offset, layout, *values in fields:
         struct.pack_into(layout, data, offset, *values)
@@ -140,7 +140,7 @@ def _with(size, *fields):
 
 def spa(y=IR_Y, x_unit=1, y_unit=17):
     return (
-        _with(
+        with_fields(
             700,
             (0, "18s", b"Spectral Data File"),
             (294, "<H", 2),
@@ -156,7 +156,7 @@ def spc(layout="float", x_unit=1, y_unit=2):
     fixed = np.round(IR_Y * 2**30).astype("<i4")
     if layout == "old":
         header = (0, "<BBhfffBB", 0, 0x4D, 2, len(IR_Y), IR_X[0], IR_X[-1], x_unit, y_unit)
-        return _with(256, header) + fixed.view("<u2").reshape(-1, 2)[:, ::-1].tobytes()
+        return with_fields(256, header) + fixed.view("<u2").reshape(-1, 2)[:, ::-1].tobytes()
     flags, exponent, values = {
         "float": (0, -128, IR_Y.astype("<f4")),
         "fixed": (0, 2, fixed),
@@ -166,7 +166,7 @@ def spc(layout="float", x_unit=1, y_unit=2):
     ends = (0, 0) if layout == "listed" else (IR_X[0], IR_X[-1])
     header = (0, "<BBBbIddIBB", flags, 0x4B, 0, exponent, len(IR_Y), *ends, 1, x_unit, y_unit)
     x = IR_X.astype("<f4").tobytes() if layout == "listed" else b""
-    return _with(512, header) + x + bytes(32) + values.tobytes()
+    return with_fields(512, header) + x + bytes(32) + values.tobytes()
 
 
 def sp(y=IR_Y, y_unit=b"A"):
@@ -218,7 +218,7 @@ def jeol(values, unit=26):
         fields += [(32 + 2 * i, "BB", 1, unit), (176 + 4 * i, ">I", len(axis))]
         fields += [(240 + 4 * i, ">I", len(axis) - 1), (1064 + 8 * i, ">d", mhz)]
         fields += [(272 + 8 * i, ">d", axis[0]), (336 + 8 * i, ">d", axis[-1])]
-    return _with(1360, *fields) + records + values.astype("<f8").tobytes()
+    return with_fields(1360, *fields) + records + values.astype("<f8").tobytes()
 
 
 def parameter_file(path: Path, **values):

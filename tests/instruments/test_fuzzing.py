@@ -8,8 +8,9 @@ import brukeropus  # noqa: F401  Compiling it warns, and the tests below turn wa
 import pytest
 
 from molsleuth.errors import InputError
-from molsleuth.readers.instruments import read
+from molsleuth.readers.files import read_path as read
 
+from . import fids
 from . import synthetic as made
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))
@@ -30,6 +31,8 @@ _FILES = {
     "sp": made.sp,
     "spc": made.spc,
     "spc-old": lambda: made.spc("old"),
+    "jcamp-fid": lambda: fids.jcamp(fids.proton_fid(2048)).encode(),
+    "jeol-fid": lambda: fids.jeol(fids.proton_fid(2048)),
     "jeol": lambda: made.jeol(made.proton_trace()),
 }
 
@@ -82,3 +85,15 @@ def test_bruker(tmp_path, kind):
         fuzz(tmp_path / "1.zip", [tmp_path / "1.zip"])
     else:
         fuzz(folder, sorted(file for file in folder.rglob("*") if file.is_file()))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["varian", "varian-2d", "spinsolve", "ser"])
+def test_folders_of_fids(tmp_path, kind):
+    if kind == "ser":
+        fids.bruker_ser(tmp_path, "echo-antiecho")
+    elif kind == "varian-2d":
+        fids.varian(tmp_path, fids.series("states"), fids.VARIAN_STATES)
+    else:
+        getattr(fids, kind)(tmp_path, fids.proton_fid(2048))
+    fuzz(tmp_path, sorted(tmp_path.iterdir()))

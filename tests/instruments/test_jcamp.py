@@ -94,7 +94,7 @@ def test_ir_peak_tables(read_data, table):
         ({"DATATYPE": "MASS SPECTRUM"}, "mass spectrum"),
         ({"DATATYPE": "INFRARED INTERFEROGRAM"}, "interferogram"),
         ({"YUNITS": "SINGLE BEAM"}, "background"),
-        ({"DATATYPE": "NMR FID"}, "export the spectrum"),
+        ({"DATATYPE": "NMR FID"}, "names no nucleus"),
         ({"DATATYPE": "CHROMATOGRAM"}, "CHROMATOGRAM"),
     ],
 )

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from molsleuth.errors import InputError
-from molsleuth.readers.instruments import folders, read, recognises
+from molsleuth.readers import files
+from molsleuth.readers.files import read_path as read
+from molsleuth.readers.instruments import recognises
 
 from . import synthetic as made
 from .synthetic import CROTONATE
@@ -34,8 +36,8 @@ def sample(tmp_path):
     folder = tmp_path / "sample"
     made.bruker_1d(folder / "1", made.proton_trace())
     made.bruker_1d(folder / "2", made.carbon_trace(), "13C", "zgpg30")
-    made.bruker_2d(folder / "3", made.plane(), "cosygpqf", indirect="1H")
-    made.bruker_2d(folder / "4", made.plane(), "hmbcgplpndqf")
+    made.bruker_2d(folder / "3", made.plane(), "mlevphpp", indirect="1H")
+    made.bruker_2d(folder / "4", made.plane(), "hsqcdietgpsisp")
     made.bruker_2d(folder / "10", made.plane())
     return folder
 
@@ -55,12 +57,12 @@ def test_a_set_of_experiments(sample, pack):
     assert len(contents.evidence.c13) == len(made.CARBONS) + 3
     assert contents.evidence.solvent == "CDCl3"
     skipped = [note for note in contents.evidence.notes if note.startswith("Skipped")]
-    assert ["COSY" in skipped[0], "HMBC" in skipped[1]] == [True, True]
+    assert ["mlev" in skipped[0], "hsqcdi" in skipped[1]] == [True, True]
 
 
 def test_a_stated_technique_selects_or_refuses(sample):
     assert read(sample, "c13").evidence.techniques == ("c13",)
-    for number, reason in {"1": "--h1", "3": "COSY", "4": "HMBC"}.items():
+    for number, reason in {"1": "--h1", "3": "not used", "4": "not used"}.items():
         with pytest.raises(InputError, match=reason):
             read(sample / number, "hsqc")
 
@@ -76,15 +78,37 @@ def test_a_fid_is_transformed_and_phased(tmp_path, degrees, lag):
     assert signals(read(made.bruker_fid(tmp_path, degrees, lag))) == SIGNALS
 
 
-def test_other_raw_data_say_how_to_export(sample, read_data, tmp_path):
-    (sample / "10/pdata/1/2rr").unlink()
-    with pytest.raises(InputError, match="xfb"):
-        read(sample / "10")
-    with pytest.raises(InputError, match="Delta"):
-        read_data(made.jeol(made.proton_trace(), unit=28))
-    made.parameter_file(tmp_path / "proton.fid/procpar")
-    with pytest.raises(InputError, match="Varian"):
-        read(tmp_path / "proton.fid")
+@pytest.mark.parametrize("program", ["zggd30", "zg30"])
+def test_the_decoupled_13c_spectrum_is_preferred(sample, program):
+    lines = [(shift + side * 0.65, 1) for shift in made.CARBONS for side in (-1, 1)]
+    coupled = made.lorentzians(made.C_PPM, lines, 0.06) + made.noise(len(made.C_PPM), 0.005)
+    made.bruker_1d(sample / "0", coupled, "13C", program)
+    assert len(read(sample).evidence.c13) == len(made.CARBONS) + 3
+
+
+@pytest.mark.parametrize("pack", [Path, zipped])
+def test_a_record_is_combined_with_its_spectra(sample, pack):
+    rows = "".join(f"{shift}, S=m, N={n}, L=H{i}\\\n" for i, (shift, n, _) in enumerate(CROTONATE))
+    record = f"\n\n\n  0  0\nM  END\n> <NMREDATA_1D_1H>\nLarmor=400\\\n{rows}\n$$$$\n"
+    (sample / "compound1.nmredata.sdf").write_text(record)
+    evidence = read(pack(sample)).evidence
+    assert [(p.shift, p.n, p.n_error) for p in evidence.h1] == [(*s[:2], None) for s in CROTONATE]
+    assert evidence.techniques == ("c13", "h1", "hsqc")
+
+
+def test_loose_files_are_read_as_one_sample(tmp_path):
+    carbon = {".OBSERVE NUCLEUS": "^13C", ".OBSERVE FREQUENCY": made.MHZ["13C"]}
+    apt = made.carbon_trace((-0.3, 1, -1, 1), solvent=-2.0)
+    for name, text in {
+        "13c.dx": made.jcamp_nmr(made.C_PPM, made.carbon_trace(), **carbon),
+        "apt.dx": made.jcamp_nmr(made.C_PPM, apt, **carbon | {".PULSE SEQUENCE": "jmod"}),
+        "19f.dx": made.jcamp_nmr(**{".OBSERVE NUCLEUS": "^19F"}),
+        "cut.dx": made.jcamp_nmr()[:-900],
+    }.items():
+        (tmp_path / name).write_text(text)
+    evidence = read(tmp_path).evidence
+    assert (evidence.techniques, bool(evidence.dept)) == (("c13",), True)
+    assert all(word in " ".join(evidence.notes) for word in ("19F", "cut.dx"))
 
 
 @pytest.mark.parametrize("name", ["2/acqus", "2/pdata/1/procs", "2/pdata/1/1r"])
@@ -107,7 +131,7 @@ def test_an_archive_that_unpacks_too_large_is_refused(sample):
     archive = zipped(sample / "1")
     with zipfile.ZipFile(archive, "a") as file:
         file.writestr("padding", "")
-        file.getinfo("padding").file_size = folders.MAX_UNPACKED_BYTES
+        file.getinfo("padding").file_size = files.MAX_UNPACKED_BYTES
     with pytest.raises(InputError, match="over 2 GB"):
         read(archive)
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from molsleuth.cleanup import clean
 from molsleuth.errors import InputError
-from molsleuth.processing import fid
+from molsleuth.processing import phase
 from molsleuth.processing.integrals import area_of_one_proton
 from molsleuth.processing.picking import pick_lines
 from molsleuth.processing.spectra import Experiment, Plane, Trace
@@ -154,7 +154,7 @@ def test_two_close_methyls_are_not_a_doublet():
 
 
 def test_a_spectrum_out_of_phase_is_phased():
-    peaks = protons((fid.with_imaginary_part(made.proton_trace()) * np.exp(1.2j)).real)
+    peaks = protons((phase.with_imaginary_part(made.proton_trace()) * np.exp(1.2j)).real)
     assert [p.shift for p in peaks] == pytest.approx([s[0] for s in CROTONATE], abs=0.005)
     assert [p.n for p in peaks] == pytest.approx([s[1] for s in CROTONATE], rel=0.05)
 
@@ -223,8 +223,9 @@ def test_hsqc_of_one_sign_has_no_signs():
 
 
 def test_an_unnamed_hmbc_is_known_by_its_peaks():
-    with pytest.raises(InputError, match="HMBC"):
-        hsqc(made.plane([(165, 2.05, 1), (165, 4.1, 1), (60, 1.2, 1), (140, 2.3, 1)]), "")
+    values = made.plane([(165, 2.05, 1), (165, 4.1, 1), (60, 1.2, 1), (140, 2.3, 1)])
+    found = evidence(Plane(made.PLANE_C, made.PLANE_H, values, MHZ["1H"]))
+    assert (found.techniques, len(found.hmbc)) == (("hmbc",), 4)
 
 
 @pytest.mark.parametrize("scale", [0, 1])

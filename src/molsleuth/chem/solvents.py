@@ -44,6 +44,7 @@ def _solvent(
     )
 
 
+HEAVY_WATER = Solvent("D2O", (), (4.79,), (4.79,), (), True)
 # Each pattern is matched against a name in lower case, with only its letters and digits left.
 _SPELLINGS = {
     r"cdcl3|chcl3|cdc13|cdci3|chloroform|trichloromethane": _solvent(
@@ -99,7 +100,7 @@ _SPELLINGS = {
     r"c2d2cl4|tetrachloroethane|tced2": _solvent("C2D2Cl4", [(73.78, CD, 27.5, 6.00)], 1.60),
     r"c6d12|cyclohexane": _solvent("C6D12", [(26.43, CD2, 19.0, 1.38)], 0.80),
     r"ccl4|tetrachloromethane|carbontetrachloride": _solvent("CCl4", [(96.1, 1, 0, None)], None),
-    r"d2o|deuteriumoxide?|h2o|water|d20$": Solvent("D2O", (), (4.79,), (4.79,), (), True),
+    r"d2o|deuteriumoxide?|h2o|water|d20$": HEAVY_WATER,
 }
 SOLVENTS = tuple(_SPELLINGS.values())
 _PATTERNS = [

@@ -6,6 +6,7 @@ A peak that is merely in a suspicious place stays, and the scorer makes it cheap
 
 from collections.abc import Callable, Collection
 
+from molsleuth.cleanup.correlations import align, remove_unmatched, tie_to_lines
 from molsleuth.cleanup.dept import read_dept
 from molsleuth.cleanup.edits import without_heights
 from molsleuth.cleanup.fluorine import merge_fluorine_multiplets
@@ -20,6 +21,7 @@ from molsleuth.evidence import Evidence
 # In the order in which they run: the reference needs the solvent's lines, and the faint outer
 # lines of a C-F quartet must be merged before they can be taken for noise.
 STEPS: dict[str, Callable[[Evidence], Evidence]] = {
+    "alignment": align,
     "reference": correct_reference,
     "solvent": remove_solvent,
     "water": remove_water,
@@ -30,6 +32,8 @@ STEPS: dict[str, Callable[[Evidence], Evidence]] = {
     "noise": remove_noise,
     "multiplets": group_multiplets,
     "dept": read_dept,
+    "unmatched": remove_unmatched,
+    "ties": tie_to_lines,
     "signs": check_signs,
 }
 

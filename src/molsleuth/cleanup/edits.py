@@ -4,10 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from molsleuth.chem.formula import Formula
-from molsleuth.evidence import CarbonPeak, CrossPeak, Evidence, ProtonPeak
+from molsleuth.evidence import (
+    CarbonPeak,
+    CrossPeak,
+    Evidence,
+    LongRangePeak,
+    ProtonPair,
+    ProtonPeak,
+)
+from molsleuth.techniques import TECHNIQUES, Technique
 
-AnyPeak = CarbonPeak | ProtonPeak | CrossPeak
-LISTS = {"c13": "13C", "dept": "DEPT", "h1": "1H", "hsqc": "HSQC"}
+AnyPeak = CarbonPeak | ProtonPeak | CrossPeak | LongRangePeak | ProtonPair
+LISTS = {field: row for row in TECHNIQUES.values() if row.is_nmr for field in row.fields}
+"""Each field of `Evidence` that holds NMR peaks, and its technique."""
+PLANES = [row for row in TECHNIQUES.values() if len(row.axes) == 2]
 
 
 def changed(evidence: Evidence, note: str | None = None, **fields: Any) -> Evidence:
@@ -22,19 +32,34 @@ def without(evidence: Evidence, peaks: Sequence[AnyPeak], reason: str) -> Eviden
         return evidence
     doomed = {id(peak) for peak in peaks}
     fields, listed = {}, []
-    for field, name in LISTS.items():
+    for field, technique in LISTS.items():
         if gone := [peak for peak in getattr(evidence, field) if id(peak) in doomed]:
             fields[field] = tuple(p for p in getattr(evidence, field) if id(p) not in doomed)
-            listed.append(f"{name} {positions(gone)}")
+            label = technique.label if field == technique.name else field.upper()
+            listed.append(f"{label} {positions(gone, technique)}")
     return changed(evidence, f"Removed as {reason}: {'; '.join(listed)}.", **fields)
 
 
-def positions(peaks: Sequence[AnyPeak]) -> str:
+def positions(peaks: Sequence[AnyPeak], technique: Technique) -> str:
     """Some peaks, for a note."""
+    is_1d = len(technique.axes) == 1
     shown = [
-        f"{p.c:.1f}/{p.h:.2f}" if isinstance(p, CrossPeak) else f"{p.shift:.2f}" for p in peaks
+        "/".join(
+            f"{getattr(peak, axis.attribute):.{2 if is_1d else axis.decimals}f}"
+            for axis in technique.axes
+        )
+        for peak in peaks
     ]
-    return ", ".join(shown if len(shown) < 9 else [*shown[:6], f"and {len(shown) - 6} more"])
+    return ", ".join(shown if len(shown) < 13 else [*shown[:10], f"and {len(shown) - 10} more"])
+
+
+def shifted(peaks: Sequence[Any], technique: Technique, nucleus: str, by: float) -> tuple[Any, ...]:
+    """The peaks, moved along each axis of this nucleus."""
+    names = [axis.attribute for axis in technique.axes if axis.nucleus == nucleus]
+    return tuple(
+        peak.model_copy(update={name: round(getattr(peak, name) + by, 4) for name in names})
+        for peak in peaks
+    )
 
 
 def labelled(evidence: Evidence, *kinds: str) -> list[AnyPeak]:

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from molsleuth.cleanup.edits import atoms_of, changed, positions
+from molsleuth.cleanup.edits import LISTS, atoms_of, changed, positions
 from molsleuth.evidence import CarbonPeak, Evidence
 
 Lines = list[CarbonPeak]
+_CARBON = LISTS["c13"]
 # Among more lines than this, evenly spaced ones turn up by chance.
 _MOST_LINES = 150
 
 
 def merge_fluorine_multiplets(evidence: Evidence) -> Evidence:
-    """Quartets show themselves by their heights or their coupling; doublets need the formula."""
+    """Quartets show themselves by their heights or their coupling; doublets need the formula,
+    or each other."""
     picked = all(peak.height is not None for peak in evidence.c13)
     mhz = evidence.c13_mhz
     # Whoever lists a coupling has merged the lines already.
@@ -31,13 +33,18 @@ def merge_fluorine_multiplets(evidence: Evidence) -> Evidence:
     pair = next(_doublets(_single(evidence), mhz, _one_bond_cf), None)
     # With as many carbons in the formula as lines in the list, each line may well be a carbon.
     is_crowded = len(evidence.c13) > (atoms_of(evidence, "C") or 0)
-    if pair and fluorines and (picked or is_crowded):
+    # Four doublets of the right sizes, in a short list, are no coincidence.
+    ring = list(_doublets(_single(evidence), mhz, _along_ring))
+    has_ortho = any((high.shift - low.shift) * mhz > 17 for low, high in ring)
+    is_ring = picked and has_ortho and len(ring) >= max(3, len(evidence.c13) / 8)
+    if pair and (is_ring or (fluorines and (picked or is_crowded))):
         evidence = _merge_all(evidence, "d", lambda lines: _doublets(lines, mhz, _one_bond_cf))
         evidence = _merge_all(evidence, "d", lambda lines: _doublets(lines, mhz, _along_ring))
     elif pair and not has_cf3:
         hz = (pair[1].shift - pair[0].shift) * mhz
         cure = "list it once, at its middle" if fluorines else "give the formula, or list it once"
-        note = f"13C {positions(pair)} ({hz:.0f} Hz apart) may be one C-F carbon; if so, {cure}."
+        shown = positions(pair, _CARBON)
+        note = f"13C {shown} ({hz:.0f} Hz apart) may be one C-F carbon; if so, {cure}."
         return changed(evidence, note)
     if picked and (fluorines or has_cf3):
         evidence = _merge_all(evidence, "m", lambda lines: _fine_structure(lines, mhz))
@@ -61,7 +68,8 @@ def _merge_all(evidence: Evidence, name: str, find: Callable[[Lines], Iterator[L
         )
         gone = {id(line) for line in lines[1:]}
         c13 = tuple(merged if p is lines[0] else p for p in evidence.c13 if id(p) not in gone)
-        note = f"13C {positions(lines)} were merged into one C-F multiplet at {merged.shift:.2f}."
+        shown = positions(lines, _CARBON)
+        note = f"13C {shown} were merged into one C-F multiplet at {merged.shift:.2f}."
         evidence = changed(evidence, note, c13=c13)
     return evidence
 
@@ -105,7 +113,7 @@ def _one_bond_cf(ppm: float, hz: float) -> bool:
 
 
 def _along_ring(ppm: float, hz: float) -> bool:
-    return (98 < ppm < 128 and 18 < hz < 27) or (110 < ppm < 150 and 1 < hz < 11)
+    return (98 < ppm < 128 and 18 < hz < 27) or (100 < ppm < 150 and 1 < hz < 17)
 
 
 def _doublets(lines: Lines, mhz: float, fits: Callable[[float, float], bool]) -> Iterator[Lines]:

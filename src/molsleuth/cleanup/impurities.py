@@ -1,8 +1,10 @@
 """Remove water, TMS, grease, and whatever the source labels as foreign."""
 
-from molsleuth.chem.solvents import find_solvent
+from statistics import median
+
+from molsleuth.chem.solvents import HEAVY_WATER, find_solvent
 from molsleuth.cleanup.edits import AnyPeak, atoms_of, is_on_carbon, labelled, without
-from molsleuth.evidence import Evidence
+from molsleuth.evidence import Evidence, ProtonPeak
 
 
 def remove_water(evidence: Evidence) -> Evidence:
@@ -29,12 +31,18 @@ def remove_water(evidence: Evidence) -> Evidence:
 def remove_tms(evidence: Evidence) -> Evidence:
     """A trimethylsilyl group lies at zero too, so an integral, or Si in the formula, keeps it."""
     doomed = labelled(evidence, "tms") + _silyl(evidence, c13_ppm=0.0, h1_ppm=0.0)
+    if labelled(evidence, "tms"):
+        # The methyls of DSS and TSP lie up to 3 ppm below those of TMS.
+        lowest = -3.3 if find_solvent(evidence.solvent) is HEAVY_WATER else -0.3
+        doomed += [p for p in evidence.c13 if p.height is not None and lowest < p.shift < 0.3]
     return without(evidence, doomed, "TMS")
 
 
 def remove_grease(evidence: Evidence) -> Evidence:
     """Silicone grease, and the hydrocarbon grease that other spectra of the sample contradict."""
-    doomed = labelled(evidence, "grease") + _silyl(evidence, c13_ppm=1.1, h1_ppm=0.075)
+    doomed = _with_carbons(evidence, labelled(evidence, "grease")) + _silyl(
+        evidence, c13_ppm=1.1, h1_ppm=0.075
+    )
     if len(evidence.c13) > 4 and not evidence.c13_incomplete:
         doomed += [
             peak
@@ -49,8 +57,31 @@ def remove_grease(evidence: Evidence) -> Evidence:
 
 def remove_labelled(evidence: Evidence) -> Evidence:
     """Peak picking, here or in other programs, marks peaks as impurities or artefacts."""
-    doomed = labelled(evidence, "impurity", "artefact")
+    doomed = _with_carbons(evidence, labelled(evidence, "impurity", "artefact"))
     return without(evidence, doomed, "impurity or artefact")
+
+
+def _with_carbons(evidence: Evidence, foreign: list[AnyPeak]) -> list[AnyPeak]:
+    """The peaks, and the picked cross peaks and 13C lines that belong to their protons alone."""
+    protons = [peak.shift for peak in foreign if isinstance(peak, ProtonPeak)]
+    own = [peak for peak in evidence.h1 if not peak.foreign]
+    crosses = [
+        cross
+        for cross in evidence.hsqc
+        if cross.height is not None
+        and any(abs(cross.h - shift) < 0.025 for shift in protons)
+        and all(abs(cross.h - peak.shift) > 0.04 + peak.width / 2 for peak in own)
+    ]
+    others = [cross for cross in evidence.hsqc if cross not in crosses and not cross.foreign]
+    typical = median([abs(peak.height or 0) for peak in evidence.c13] or [0])
+    carbons = [
+        peak
+        for peak in (*evidence.c13, *evidence.dept)
+        if 0 < abs(peak.height or 0) < typical
+        and any(abs(peak.shift - cross.c) < 0.2 for cross in crosses)
+        and all(abs(peak.shift - cross.c) > 0.3 for cross in others)
+    ]
+    return [*foreign, *crosses, *carbons]
 
 
 def _silyl(evidence: Evidence, c13_ppm: float, h1_ppm: float) -> list[AnyPeak]:

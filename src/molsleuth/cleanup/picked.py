@@ -16,8 +16,8 @@ def remove_noise(evidence: Evidence) -> Evidence:
     # A quaternary carbon can be a twentieth of the tall lines, but a DEPT has none.
     for peaks, fraction in ((evidence.c13, 0.02), (evidence.dept, 0.1)):
         lines = [peak for peak in peaks if peak.height is not None]
-        # The third tallest, because one tert-butyl or a solvent line would set the bar too high.
-        heights = sorted(abs(peak.height or 0) for peak in lines)[-3:]
+        # The second tallest, because one tert-butyl or a solvent line would set the bar too high.
+        heights = sorted(abs(peak.height or 0) for peak in lines)[-2:]
         for peak in lines:
             in_range = _C13_RANGE_PPM[0] < peak.shift < _C13_RANGE_PPM[1]
             is_faint = abs(peak.height or 0) < fraction * heights[0]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from molsleuth.chem.solvents import Solvent, find_solvent
-from molsleuth.cleanup.edits import changed
+from molsleuth.chem.solvents import HEAVY_WATER, Solvent, find_solvent
+from molsleuth.cleanup.edits import LISTS, changed, shifted
 from molsleuth.cleanup.solvent_lines import find_solvent_lines
 from molsleuth.evidence import Evidence
 
@@ -26,12 +26,13 @@ def correct_reference(evidence: Evidence) -> Evidence:
 
 
 def _proton_offset(evidence: Evidence, solvent: Solvent) -> float:
-    if len(solvent.h1_ppm) != 1 or solvent.name == "D2O":  # Water moves with the temperature.
+    # A concentrated sample moves the solvent's signal, and the temperature that of water.
+    for zero in (peak.shift for peak in evidence.h1 if peak.foreign == "tms"):
+        if abs(zero) < 0.012 or solvent is HEAVY_WATER:
+            return zero
+    if len(solvent.h1_ppm) != 1 or solvent is HEAVY_WATER:
         return 0.0
     ppm = solvent.h1_ppm[0]
-    # A concentrated sample moves the solvent's signal, but TMS is at zero by definition.
-    if any(peak.foreign == "tms" and abs(peak.shift) < 0.012 for peak in evidence.h1):
-        return 0.0
     near = [peak for peak in evidence.h1 if abs(peak.shift - ppm) < 0.3]
     if named := [peak for peak in near if peak.foreign == "solvent"]:
         return max(named, key=lambda peak: peak.height or 0).shift - ppm
@@ -50,18 +51,14 @@ def _proton_offset(evidence: Evidence, solvent: Solvent) -> float:
 def _moved(evidence: Evidence, field: str, by: float, solvent: Solvent) -> Evidence:
     """Move a list, and with it each other spectrum that was on the same scale."""
     before = [peak.shift for peak in getattr(evidence, field)]
-    axis = "c" if field == "c13" else "h"
-    lists = {field: "shift", "hsqc": axis} | ({"dept": "shift"} if field == "c13" else {})
+    nucleus = LISTS[field].axes[0].nucleus
     fields = {}
-    for name, attribute in lists.items():
+    for name, technique in LISTS.items():
         peaks = getattr(evidence, name)
-        shifts = [getattr(peak, attribute) for peak in peaks]
-        if _mismatch(shifts, before, 0) <= _mismatch(shifts, before, by):
-            fields[name] = tuple(
-                peak.model_copy(update={attribute: round(shift + by, 4)})
-                for peak, shift in zip(peaks, shifts, strict=True)
-            )
-    nucleus = "13C" if field == "c13" else "1H"
+        axes = [axis for axis in technique.axes if axis.nucleus == nucleus]
+        shifts = [getattr(peak, axis.attribute) for peak in peaks for axis in axes]
+        if shifts and _mismatch(shifts, before, 0) <= _mismatch(shifts, before, by):
+            fields[name] = shifted(peaks, technique, nucleus, by)
     note = f"The {nucleus} shifts were moved by {by:+g} ppm, to put {solvent.name} in its place."
     return changed(evidence, note, **fields)
 

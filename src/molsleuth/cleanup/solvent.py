@@ -1,9 +1,11 @@
 """Remove the solvent's own signals."""
 
+from statistics import median
+
 from molsleuth.chem.solvents import Solvent, find_solvent
 from molsleuth.cleanup.edits import AnyPeak, changed, is_on_carbon, labelled, without
 from molsleuth.cleanup.solvent_lines import SolventLines, find_solvent_lines
-from molsleuth.evidence import CarbonPeak, CrossPeak, Evidence, ProtonPeak
+from molsleuth.evidence import CarbonPeak, CrossPeak, Evidence, LongRangePeak, ProtonPeak
 
 
 def remove_solvent(evidence: Evidence) -> Evidence:
@@ -13,19 +15,29 @@ def remove_solvent(evidence: Evidence) -> Evidence:
     doomed: list[AnyPeak] = labelled(evidence, "solvent")
     if multiplets:
         solvent = multiplets[0].solvent
-        if not evidence.solvent:
+        if solvent != find_solvent(evidence.solvent):
             note = f"The 13C lines show that the solvent is {solvent.name}."
             evidence = changed(evidence, note, solvent=solvent.name)
         if not evidence.c13_mhz and multiplets[0].lines[0].height is not None:
             evidence = changed(evidence, c13_mhz=round(multiplets[0].mhz, 1))
         doomed += _carbons(evidence, multiplets)
     doomed += chloroform_cross_peaks(evidence, solvent)
+    doomed += _residual_cross_peaks(evidence, solvent)
     if solvent:
         # The solvent's own cross peak must not vouch for its 1H signal.
         doomed += _protons(without(evidence, doomed, "solvent"), solvent, evidence.h1)
     # A DEPT should cancel the solvent's lines, but seldom does so fully.
     doomed += [p for m in find_solvent_lines(evidence.dept, solvent) for p in m.lines]
+    gone = [peak.shift for peak in doomed if isinstance(peak, CarbonPeak)]
+    kept = [peak.shift for peak in evidence.c13 if peak.shift not in gone]
+    doomed += [
+        line for line in evidence.dept if _gap(line.shift, gone) < min(0.15, _gap(line.shift, kept))
+    ]
     return without(evidence, doomed, solvent.name if solvent else "solvent")
+
+
+def _gap(ppm: float, others: list[float]) -> float:
+    return min((abs(ppm - other) for other in others), default=float("inf"))
 
 
 def chloroform_cross_peaks(evidence: Evidence, solvent: Solvent | None) -> list[CrossPeak]:
@@ -36,16 +48,40 @@ def chloroform_cross_peaks(evidence: Evidence, solvent: Solvent | None) -> list[
     return [] if solvent else [peak for peak in peaks if peak.height is not None]
 
 
+def _residual_cross_peaks(evidence: Evidence, solvent: Solvent | None) -> list[AnyPeak]:
+    """Picked peaks of the solvent's CHD2, unless a signal of the compound is known to be there."""
+    if solvent is None:
+        return []
+    peaks: list[CrossPeak | LongRangePeak] = [*evidence.hsqc, *evidence.hmbc]
+    doomed: list[AnyPeak] = []
+    for c, h in solvent.hsqc_ppm:
+        is_shared = any(
+            abs(peak.shift - h) < 0.03 + peak.width / 2 and peak.n and not peak.foreign
+            for peak in evidence.h1
+        )
+        # A residual proton's carbon lies a little downfield of the deuterated one.
+        near = [
+            peak
+            for peak in peaks
+            if peak.height is not None and abs(peak.h - h) < 0.04 and -0.5 < peak.c - c < 1.2
+        ]
+        if not evidence.h1:
+            near = [peak for peak in near if abs(peak.h - h) < 0.025 and abs(peak.c - c) < 0.6]
+        doomed += [] if is_shared else near
+    return doomed
+
+
 def _carbons(evidence: Evidence, multiplets: list[SolventLines]) -> list[CarbonPeak]:
     solvent, offset = multiplets[0].solvent, multiplets[0].offset_ppm
     lines = [line for multiplet in multiplets for line in multiplet.lines]
     doomed = list(lines)
     for multiplet in multiplets:
+        doomed += _faint_neighbours(evidence, multiplet)
         # A cross peak proves that a carbon of the sample lies under the nearest line.
         low, high = multiplet.lines[0].shift - 0.1, multiplet.lines[-1].shift + 0.1
         own = [p for p in evidence.c13 if all(p is not line for line in lines)]
         for cross in evidence.hsqc:
-            is_residue = any(abs(cross.h - h) < 0.15 for h in solvent.h1_ppm)
+            is_residue = cross.foreign or any(abs(cross.h - h) < 0.15 for h in solvent.h1_ppm)
             is_listed = any(abs(peak.shift - cross.c) < 0.4 for peak in own)
             if low < cross.c < high and not is_residue and not is_listed:
                 nearest = min(multiplet.lines, key=lambda line: abs(line.shift - cross.c))
@@ -56,6 +92,26 @@ def _carbons(evidence: Evidence, multiplets: list[SolventLines]) -> list[CarbonP
         if near:
             doomed.append(max(near, key=lambda p: (p.height or 0, -abs(p.shift - offset - ppm))))
     return doomed
+
+
+def _faint_neighbours(evidence: Evidence, multiplet: SolventLines) -> list[CarbonPeak]:
+    """A septet's outer line whose twin is hidden, and the lines of less deuterated solvent."""
+    lines = multiplet.lines
+    centre, step = lines[len(lines) // 2], lines[1].shift - lines[0].shift
+    if not centre.height:
+        return []
+    others = [p for p in evidence.c13 if p.height and all(p is not line for line in lines)]
+    typical = median([abs(p.height or 0) for p in others if abs(p.shift - centre.shift) > 2] or [0])
+    found = []
+    for peak in others:
+        gap, share = peak.shift - centre.shift, abs((peak.height or 0) / centre.height)
+        is_outer = len(lines) == 5 and abs(abs(gap) - 3 * step) < 0.02 and share < 0.22
+        is_faint = 0 < gap < 1.0 and share < min(0.08, 0.5 * typical / abs(centre.height))
+        is_chloroform = multiplet.solvent.name == "CDCl3" and 0.17 < gap < 0.23 and share < 0.35
+        has_proton = any(abs(p.c - peak.shift) < 0.3 and 3.4 < p.h < 6.5 for p in evidence.hsqc)
+        if (is_outer or is_faint or is_chloroform) and not has_proton:
+            found.append(peak)
+    return found
 
 
 def _protons(evidence: Evidence, solvent: Solvent, h1: tuple[ProtonPeak, ...]) -> list[ProtonPeak]:

@@ -28,11 +28,13 @@ def find_solvent_lines(peaks: Sequence[CarbonPeak], named: Solvent | None) -> li
     """The multiplets of the named solvent, or else of the commonest one that shows its own."""
     plain = [peak for peak in peaks if not (peak.n or peak.couplings_hz)]
     picked = any(peak.height is not None for peak in plain)
-    for solvent in [named] if named else _RECOGNISABLE + _RECOGNISABLE_BY_HEIGHTS * picked:
+    others = _RECOGNISABLE + _RECOGNISABLE_BY_HEIGHTS * picked
+    # A file may name the solvent of an earlier sample, but whoever types one means it.
+    for solvent in [named, *others * picked] if named else others:
         found = [
             multiplet
             for ppm, splitting in zip(solvent.c13_ppm, solvent.c13_splitting, strict=True)
-            if (multiplet := _multiplet(plain, solvent, ppm, *splitting, named is not None))
+            if (multiplet := _multiplet(plain, solvent, ppm, *splitting, solvent is named))
         ]
         if found:
             return found

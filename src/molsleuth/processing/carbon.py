@@ -4,6 +4,7 @@ import numpy as np
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.processing import picking
+from molsleuth.processing.heights import typical_height
 from molsleuth.processing.picking import Line
 from molsleuth.processing.spectra import Floats, Trace
 
@@ -33,9 +34,9 @@ def carbon_lines(trace: Trace) -> tuple[list[Line], float]:
 
 
 def sample_lines(trace: Trace, lines: list[Line]) -> list[Line]:
-    """The lines that are clear of the solvent, which would distort any measure of the sample."""
+    """The lines that are clear of the solvent and TMS, which distort any measure of the sample."""
     solvent = find_solvent(trace.experiment.solvent)
-    shifts = solvent.c13_ppm if solvent else _COMMON_SOLVENTS_PPM
+    shifts = (0.0, *(solvent.c13_ppm if solvent else _COMMON_SOLVENTS_PPM))
     return [
         line
         for line in lines
@@ -53,9 +54,7 @@ def _lines(trace: Trace, intensity: Floats) -> tuple[list[Line], float]:
         if _RANGE_PPM[0] < line.ppm < _RANGE_PPM[1]
     ]
     lines = _without_side_lobes(trace, intensity, lines)
-    typical = picking.typical_height(
-        np.array([x.height for x in sample_lines(trace, lines) or lines])
-    )
+    typical = typical_height(np.array([x.height for x in sample_lines(trace, lines) or lines]))
     # Where even the typical line is faint, one a little fainter is likelier real than noise.
     if not 6 * noise < typical < 15 * noise:
         threshold = max(picking.MIN_SIGNAL_TO_NOISE * noise, _IMPURITY_FRACTION * typical)
@@ -68,11 +67,14 @@ def _without_side_lobes(trace: Trace, intensity: Floats, lines: list[Line]) -> l
     hz_per_point = abs(trace.ppm[1] - trace.ppm[0]) * trace.mhz
     near = {sign: picking.tallest_within(sign * intensity, 6 / hz_per_point) for sign in (1, -1)}
     far = picking.tallest_within(np.abs(intensity), 50 / hz_per_point)
+    # Decoupling adds sidebands, which show only beside a very tall line such as that of TMS.
+    farthest = picking.tallest_within(np.abs(intensity), 1500 / hz_per_point)
+    sidebands = np.where(np.abs(trace.ppm) < 10, 0.02, 0.002) * farthest
     return [
         line
         for line in lines
         for sign in [1 if line.height > 0 else -1]
         if abs(line.height) > 0.15 * near[sign][line.index]
         and abs(line.height) > 0.8 * near[-sign][line.index]
-        and abs(line.height) > 0.02 * far[line.index]
+        and abs(line.height) > max(0.02 * far[line.index], sidebands[line.index])
     ]

@@ -8,7 +8,8 @@ import numpy as np
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.processing.carbon import carbon_lines, sample_lines
-from molsleuth.processing.picking import Line, typical_height
+from molsleuth.processing.heights import typical_height
+from molsleuth.processing.picking import Line
 from molsleuth.processing.spectra import Trace, UnusableExperiment
 
 
@@ -85,6 +86,11 @@ def pick_carbons(trace: Trace) -> CarbonSpectrum:
         up = 1 if heights.sum() >= 0 else -1
         lines = [line for line in lines if line.height * up >= 0]
     lines = [Line(line.ppm, line.height * (up or 1)) for line in lines]
+    if editing is APT and up:
+        # Carbons with protons are alike in height, so a low one is an impurity's.
+        upright = np.array([line.height for line in sample_lines(trace, lines)]).clip(0)
+        least = DEPT_135.leak * typical_height(upright)
+        lines = [line for line in lines if not 0 < line.height < least]
     return CarbonSpectrum(trace, editing, lines, bool(up), is_faint=typical < 2.5 * threshold)
 
 

@@ -4,27 +4,45 @@ import re
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
+from molsleuth.chem.shift_ranges import can_be_bonded
 from molsleuth.chem.solvents import find_solvent
-from molsleuth.evidence import MAX_PEAKS
-from molsleuth.processing.picking import FWHM_PER_SIGMA, typical_height, vertex
+from molsleuth.processing.heights import typical_height
+from molsleuth.processing.maxima import Maxima, is_ripple, surface_of, unfolded
 from molsleuth.processing.spectra import Floats, Plane
 
 _MULTIPLET_HZ = 16.0
-_MIN_SIGNAL_TO_NOISE = 6.0
 _IMPURITY_FRACTION = 0.06
 
 
-def cross_peaks(plane: Plane, notes: list[str]) -> list[dict[str, Any]]:
+def one_bond_maxima(plane: Plane) -> Maxima:
+    """The maxima that are no by-products of taller ones."""
+    maxima = surface_of(plane, _MULTIPLET_HZ, is_signed=True).maxima()
+    return maxima.where(~(is_ripple(maxima, plane, 0.05, 0.035) | _is_echo(maxima)))
+
+
+def cross_peaks(plane: Plane, carbons_ppm: Floats, notes: list[str]) -> list[dict[str, Any]]:
     """Fields of a `CrossPeak` for each peak. Clean-up decides what the signs mean."""
-    c, h, height = _candidates(plane)
+    maxima = one_bond_maxima(plane)
+    c, h, height = unfolded(maxima, plane, carbons_ppm), maxima.f2, maxima.height
+    if not len(carbons_ppm):
+        # Only an aldehyde lies beyond the usual window, and folds to where no carbon can be.
+        width = np.ptp(plane.f1_ppm) + abs(plane.f1_ppm[1] - plane.f1_ppm[0])
+        c = np.where((h > 9.2) & (c < 60) & (c + width > 175) & (c + width < 208), c + width, c)
     solvent = find_solvent(plane.experiment.solvent)
     is_solvent = np.zeros(len(c), dtype=bool)
     for c_ppm, h_ppm in solvent.hsqc_ppm if solvent else ():
         is_solvent |= (np.abs(c - c_ppm) < 2) & (np.abs(h - h_ppm) < 0.06)
-    is_real = ~_is_echo(c, h, np.abs(height))
-    typical = typical_height(height[is_real & ~is_solvent])
+    is_real = np.array([can_be_bonded(*at) for at in zip(c, h, strict=True)], dtype=bool)
+    for ppm in solvent.water_ppm if solvent else ():
+        # Water has no carbon, so a column of peaks at its shift is its ridge.
+        is_on_water = np.abs(h - ppm) < 0.08
+        is_real &= ~(
+            is_on_water
+            & ((is_on_water & ~is_real).sum() > 1)
+            & (np.abs(height) < typical_height(height) / 2)
+        )
+    typical = typical_height(height[is_real & ~is_solvent & (h > 0.2)])
     is_faint = np.abs(height) < _IMPURITY_FRACTION * typical
     program = plane.experiment.pulse_program.lower()
     is_unedited = bool(re.search(r"h[sm]qc(et|gp|ph|qf)", program)) and "ed" not in program
@@ -38,68 +56,38 @@ def cross_peaks(plane: Plane, notes: list[str]) -> list[dict[str, Any]]:
         notes.append("The HSQC is phased with CH2 positive, so its signs were reversed.")
         height = -height
     signs = np.where(is_solvent | is_unedited, 0, np.sign(height))
+    # What is left out is listed too, unless it is too faint for a chemist to miss it.
+    labels = np.select(
+        [own, is_solvent & is_faint, is_solvent, ~is_real],
+        ["", "solvent", "", "artefact"],
+        "impurity",
+    )
     return [
         {
             "c": round(float(c[i]), 2),
             "h": round(float(h[i]), 3),
             "sign": int(signs[i]),
             "height": float(height[i]),
-            "foreign": "solvent" if is_faint[i] else None,
+            "foreign": str(labels[i]) or None,
         }
         for i in np.argsort(-c)
-        if own[i] or (is_real[i] and is_solvent[i])
+        if is_solvent[i] or abs(height[i]) > _IMPURITY_FRACTION / 2 * typical
     ]
 
 
-def _candidates(plane: Plane) -> tuple[Floats, Floats, Floats]:
-    """The maxima that stand above both the thermal noise and their own column's t1 noise."""
-    h_step, c_step = (abs(axis[1] - axis[0]) for axis in (plane.h_ppm, plane.c_ppm))
-    # Broadening along 1H turns a multiplet into one peak, whose height then follows its area.
-    sigma = min(_MULTIPLET_HZ / FWHM_PER_SIGMA / (h_step * plane.mhz), 50)
-    values = plane.intensity / (np.abs(plane.intensity).max() or 1)
-    z = ndimage.gaussian_filter1d(values.astype(np.float32), sigma, axis=1)
-    # A magnitude spectrum has a floor, and a ridge of it under every strong signal.
-    z -= np.median(z[:: max(len(z) // 256, 1)], axis=0)
-    size = np.abs(z)
-    # t1 noise runs the length of a column, whereas real peaks fill under a fifth of it.
-    column_noise = np.quantile(size[:: max(len(z) // 512, 1)], 0.8, axis=0) / 1.28
-    noise = np.maximum(column_noise, max(np.median(column_noise), 1e-5))
-    window = [2 * int(np.clip(reach, 1, 50)) + 1 for reach in (0.15 / c_step, 0.015 / h_step)]
-    is_peak = size > _MIN_SIGNAL_TO_NOISE * noise
-    is_peak &= size == ndimage.maximum_filter(size, window)
-    is_peak[[0, -1]] = is_peak[:, [0, -1]] = False
-    rows, columns = np.nonzero(is_peak)
-    tallest = np.argsort(-size[rows, columns], kind="stable")[:MAX_PEAKS]
-    found = [
-        (
-            _between(plane.c_ppm, row + vertex(*size[row - 1 : row + 2, column])),
-            _between(plane.h_ppm, column + vertex(*size[row, column - 1 : column + 2])),
-            z[row, column],
-        )
-        for row, column in zip(rows[tallest], columns[tallest], strict=True)
-    ]
-    c, h, height = np.array(found, dtype=float).reshape(-1, 3).T
-    inside = (c > -25) & (c < 230) & (h > -3) & (h < 13)
-    return c[inside], h[inside], height[inside]
-
-
-def _between(axis: Floats, position: float) -> float:
-    return float(axis[0] + position * (axis[1] - axis[0]))
-
-
-def _is_echo(c: Floats, h: Floats, size: Floats) -> np.ndarray:
-    """Which peaks are by-products of a taller one. The peaks come tallest first."""
+def _is_echo(maxima: Maxima) -> np.ndarray:
+    c, h, size = maxima.f1, maxima.f2, np.abs(maxima.height)
     dc, dh = np.abs(c[:, None] - c), np.abs(h[:, None] - h)
     ratio = size[:, None] / size
-    is_later = np.tri(len(c), k=-1, dtype=bool)
-    same_carbon, same_proton = dc < 0.3, dh < 0.02
-    ripple = same_proton & (((dc < 3) & (ratio < 0.1)) | (ratio < 0.03))
-    shoulder = (dc < 0.15) & (dh < 0.035)
+    is_shoulder = ((dc < 0.15) & (dh < 0.035) & np.tri(len(c), k=-1, dtype=bool)).any(axis=1)
     # Coupled protons lend each other a little signal, which shows on the neighbour's carbon.
-    is_relayed = (same_carbon & (ratio < 0.2)).any(axis=1) & ((dh < 0.03) & (ratio < 0.25)).any(
+    is_relayed = ((dc < 0.3) & (ratio < 0.3)).any(axis=1) & ((dh < 0.05) & (ratio < 0.35)).any(
         axis=1
     )
-    echo: np.ndarray = ((ripple | shoulder) & is_later).any(axis=1) | is_relayed
+    # Non-uniform sampling turns t1 noise into spikes, on a floor that seems free of noise.
+    is_spike = (dh < 0.02) & (ratio < 0.15)
+    on_ridge = (is_spike & (is_spike.sum(axis=0) > 5)).any(axis=1)
+    echo: np.ndarray = is_shoulder | is_relayed | on_ridge
     return echo
 
 

@@ -1,71 +1,114 @@
-"""A 1D FID, to a phased spectrum."""
+"""A free induction decay as every format hands it over, and the 1D spectrum that it gives."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from scipy import ndimage
 
-from molsleuth.processing.spectra import Complex, Floats
+from molsleuth.errors import damaged
+from molsleuth.processing.phase import phased
+from molsleuth.processing.spectra import (
+    Complex,
+    Experiment,
+    Floats,
+    Trace,
+    UnusableExperiment,
+    is_finite,
+)
 
-_BROADENING_HZ = {"1H": 0.3, "13C": 1.5}
+Quadrature = Literal["magnitude", "states", "states-tppi", "tppi", "echo-antiecho"]
+_BROADENING_HZ = {"1H": 0.3, "13C": 1.0}
+# Benchtop instruments sweep hundreds of ppm, in which nothing but noise lies outside these.
+_KEPT_PPM = {"1H": (-5.0, 20.0), "13C": (-30.0, 260.0)}
+_LONGEST_SECONDS = 8.0
+_PLAIN = r"^(zg|udeft|s2pul|single_pulse|carbon|1d.?carbon)(?!.*(dept|apt))"
 
 
-def transform(fid: Complex, width_hz: float, delay: float, nucleus: str) -> tuple[Floats, Floats]:
-    """Offsets from the carrier in Hz, and the absorption spectrum."""
-    from nmrglue import proc_base
+@dataclass(frozen=True)
+class Dimension:
+    """One time axis."""
 
+    nucleus: str
+    mhz: float
+    width_hz: float
+    centre_ppm: float
+    passband: float = 1.0
+    """The share of the width that the filter leaves undistorted."""
+
+    def __post_init__(self) -> None:
+        if not (1 < self.mhz < 3000 and 10 < self.width_hz < 1e7 and abs(self.centre_ppm) < 5000):
+            raise damaged("its frequency, spectral width or offset is impossible")
+
+    def ppm(self, points: int) -> Floats:
+        """The rising axis of a transform of this size."""
+        return self.centre_ppm + (np.arange(points) / points - 0.5) * self.width_hz / self.mhz
+
+
+@dataclass(frozen=True)
+class Fid:
+    """Signals in which a higher shift turns anticlockwise, as in Bruker's files."""
+
+    values: Complex
+    """[points], or [rows, points] for a 2D experiment."""
+    direct: Dimension
+    experiment: Experiment
+    delay: float = 0.0
+    """How many points the digital filter puts before time zero; negative if some were lost."""
+    indirect: Dimension | None = None
+    quadrature: Quadrature | None = None
+    """How the rows sample the indirect axis, if the file says."""
+    is_mirrored: bool | None = False
+    """Whether the indirect axis runs against Bruker's convention, if that is known."""
+
+    def __post_init__(self) -> None:
+        if not is_finite(self.values):
+            raise damaged("some values of its FID are not numbers")
+        if not -64 <= self.delay < self.values.shape[-1] - 64:
+            raise damaged("its FID is shorter than its digital filter")
+        if not self.values.any():
+            raise UnusableExperiment("its FID is all zeros; record it again")
+
+
+def non_uniform() -> UnusableExperiment:
+    return UnusableExperiment(
+        "this FID was recorded with non-uniform sampling (NUS), which is not reconstructed; "
+        "process it in the spectrometer's software and give the spectrum"
+    )
+
+
+def to_trace(fid: Fid) -> Trace:
+    """Window, zero filling, Fourier transform and phase."""
+    from nmrglue import proc_base, proc_lp
+
+    axis = fid.direct
+    values, delay = fid.values[: round(_LONGEST_SECONDS * axis.width_hz + fid.delay)], fid.delay
+    if delay < 0:
+        values = proc_lp.lp(values, round(-delay), slice(0, 512), 32, "b", "before", None)
+        delay = 0.0
     # The taper spares the lines of a FID that has not died away the ripples of a sudden end.
-    weighted = proc_base.tm(proc_base.em(fid, _BROADENING_HZ[nucleus] / width_hz), 0, len(fid) // 2)
-    if delay == 0:
-        weighted[0] /= 2
-    spectrum = proc_base.fft(proc_base.zf_auto(proc_base.zf_double(weighted, 1)))
-    hz = np.linspace(-width_hz / 2, width_hz / 2, len(spectrum), endpoint=False)
-    return hz, phased(proc_base.ps(spectrum, p1=360 * delay), width_hz / len(hz))
+    values = proc_base.em(values, _BROADENING_HZ[axis.nucleus] / axis.width_hz)
+    values[len(values) // 2 :] = proc_base.sp(values[len(values) // 2 :], off=0.5, pow=2)
+    ppm, spectrum = transform(values, axis, delay)
+    # Only a spectrum that is known to be plain is sure to have all its signals upright.
+    is_plain = axis.nucleus == "1H" or re.search(_PLAIN, fid.experiment.pulse_program.lower())
+    intensity = phased(spectrum, (ppm[1] - ppm[0]) * axis.mhz, is_edited=not is_plain)
+    note = f"The {axis.nucleus} FID was transformed and phased."
+    experiment = replace(fid.experiment, notes=(*fid.experiment.notes, note))
+    return Trace(ppm, intensity, axis.nucleus, axis.mhz, experiment)
 
 
-def phased(spectrum: Complex, hz_per_point: float) -> Floats:
-    """The absorption spectrum, from a straight line fitted to the phases of its signals."""
-    position, area = _signal_areas(spectrum, hz_per_point)
-    if len(area) == 0:
-        return spectrum.real
-    # Doubled angles let the signals of a DEPT or APT spectrum point either way.
-    votes = np.sqrt(np.abs(area)) * np.exp(2j * np.angle(area))
-    slopes = np.radians(np.arange(-360.0, 360.5, 0.5))
-    agreement = np.exp(-2j * np.outer(slopes, position)) @ votes
-    # A few signals fit many slopes, of which the gentlest is the likeliest.
-    best = np.argmax(np.abs(agreement) * (1 - 0.002 * np.abs(slopes)))
-    offset = np.angle(agreement[best]) / 2
-    if (
-        np.sqrt(np.abs(area)) * np.cos(np.angle(area) - offset - slopes[best] * position)
-    ).sum() < 0:
-        offset += np.pi
-    everywhere = np.arange(len(spectrum)) / len(spectrum)
-    return (spectrum * np.exp(-1j * (offset + slopes[best] * everywhere))).real
-
-
-def _signal_areas(spectrum: Complex, hz_per_point: float) -> tuple[Floats, Complex]:
-    """Each signal's position, from 0 to 1, and its complex area, whose angle is its phase."""
-    # A slope over about 1 Hz ignores the baseline and the long tails of dispersion.
-    lag = int(np.clip(1 / hz_per_point, 1, 64))
-    slope = np.abs(np.roll(spectrum, lag) - np.roll(spectrum, -lag))
-    is_signal = slope > max(5 * np.median(slope), 0.004 * slope.max())
-    margin = int(np.clip(15 / hz_per_point, 4, len(spectrum) // 16))
-    regions, _ = ndimage.label(ndimage.maximum_filter1d(is_signal, 2 * margin + 1))
-    found = []
-    for (region,) in ndimage.find_objects(regions):
-        part = spectrum[region]
-        if region.start == 0 or region.stop == len(spectrum):
-            continue
-        edge = max(margin // 2, 2)
-        # Dispersion is odd about a line, so it sums to nothing, as does the baseline once removed.
-        part = part - (part[:edge].mean() + part[-edge:].mean()) / 2
-        found.append(((region.start + np.abs(part).argmax()) / len(spectrum), part.sum()))
-    strongest = sorted(found, key=lambda signal: -abs(signal[1]))[:60]
-    return np.array([at for at, _ in strongest]), np.array([area for _, area in strongest])
-
-
-def with_imaginary_part(real: Floats) -> Complex:
-    """The complex spectrum that has this real part, by the Hilbert transform."""
+def transform(values: Complex, axis: Dimension, delay: float = 0.0) -> tuple[Floats, Complex]:
+    """The complex spectrum along the last axis, filled to twice its points, and its shifts."""
     from nmrglue import proc_base
 
-    # Padding keeps the tails at one end from wrapping round to the other.
-    padded = proc_base.zf_double(real - np.median(real), 1)
-    return proc_base.ht(padded, len(padded))[: len(real)].conj()
+    filled = proc_base.zf_auto(proc_base.zf_double(values, 1))
+    if delay == 0:
+        filled[..., 0] /= 2
+    spectrum = proc_base.ps(proc_base.fft(filled), p0=-180 * delay, p1=360 * delay)
+    ppm, (low, high) = axis.ppm(spectrum.shape[-1]), _KEPT_PPM[axis.nucleus]
+    edge = int(len(ppm) * (1 - axis.passband) / 2)
+    kept = slice(*ppm.searchsorted([low, high]).clip(edge, len(ppm) - edge))
+    if len(ppm[kept]) < 16:
+        raise damaged(f"its window, {ppm[0]:.0f} to {ppm[-1]:.0f} ppm, holds no {axis.nucleus}")
+    return ppm[kept], spectrum[..., kept]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from molsleuth.chem.impurities import ALKANES, SILICONE, Signal, impurities_in
-from molsleuth.chem.solvents import CD3, Solvent, find_solvent
+from molsleuth.chem.solvents import CD3, HEAVY_WATER, Solvent, find_solvent
 from molsleuth.evidence import Foreign
-from molsleuth.processing import picking
+from molsleuth.processing.heights import typical_height
 from molsleuth.processing.multiplets import BROAD_HZ, Multiplet
 from molsleuth.processing.picking import Line
 
@@ -38,7 +38,9 @@ class Residue:
 
     within: Multiplet
     lines: list[Line]
-    is_sure: bool
+    is_quintet: bool = False
+    is_sure: bool = False
+    """Whether the quintet is resolved."""
 
     @property
     def top(self) -> Line:
@@ -78,14 +80,18 @@ def find_medium(multiplets: list[Multiplet], named: Solvent | None) -> Medium:
             is_telling = has_water or (is_faint and solvent.name != "acetone-d6")
             if is_in_place and (residue.is_sure or is_telling):
                 return medium
-    return Medium(named, [], _zero(multiplets) or 0.0)
+    largest = max(multiplets, key=lambda found: found.area, default=None)
+    is_water = largest and largest.is_one_line and 4.65 < largest.top.ppm < 4.9
+    if not named and largest and is_water and 0.8 * total < largest.area < 0.999 * total:
+        return _medium(multiplets, HEAVY_WATER)
+    return _medium(multiplets, named) if named else Medium(None, [], _zero(multiplets) or 0.0)
 
 
 def find_suspects(multiplets: list[Multiplet], medium: Medium) -> list[Suspect]:
     """Each signal is given to one suspect at most, the likeliest."""
     name = medium.solvent.name if medium.solvent else "solvent"
     suspects = [
-        Suspect("solvent", name, [found], residue.is_sure or _is_sharpest(found, multiplets))
+        Suspect("solvent", name, [found], _has_solvent_shape(residue, multiplets))
         for residue in medium.residues
         for found in multiplets
         if residue.is_alone and residue.top in found.lines
@@ -112,7 +118,8 @@ def find_suspects(multiplets: list[Multiplet], medium: Medium) -> list[Suspect]:
 
 def _medium(multiplets: list[Multiplet], solvent: Solvent) -> Medium:
     if solvent.h1_ppm == solvent.water_ppm:
-        return Medium(solvent, [], _zero(multiplets) or 0.0)
+        # The lock is the only reference in water, unless there is DSS or TSP.
+        return Medium(solvent, [], _zero(multiplets, 0.12) or 0.0)
     methyls = [
         h for c, h in solvent.hsqc_ppm if solvent.c13_splitting[solvent.c13_ppm.index(c)][0] == CD3
     ]
@@ -128,9 +135,9 @@ def _medium(multiplets: list[Multiplet], solvent: Solvent) -> Medium:
     return Medium(solvent, [residue for _, residue in found], offset)
 
 
-def _zero(multiplets: list[Multiplet]) -> float | None:
+def _zero(multiplets: list[Multiplet], reach_ppm: float = 0.012) -> float | None:
     """Where TMS is, if the spectrum was referenced to it."""
-    zeros = [m.top for m in multiplets if m.is_one_line and abs(m.top.ppm) < 0.012]
+    zeros = [m.top for m in multiplets if m.is_one_line and abs(m.top.ppm) < reach_ppm]
     return max(zeros, key=lambda line: line.height).ppm if zeros else None
 
 
@@ -145,7 +152,7 @@ def _quintet(multiplets: list[Multiplet], ppm: float) -> Residue | None:
                 for line in found.lines
                 if abs(line.ppm - centre.ppm) * mhz < _QUINTET_HALF_WIDTH_HZ
             ]
-            residue = Residue(found, lines, _has_quintet_shape(centre, lines, mhz))
+            residue = Residue(found, lines, True, _has_quintet_shape(centre, lines, mhz))
             is_near = abs(centre.ppm - ppm) < (
                 0.06 if residue.is_alone or residue.is_sure else 0.025
             )
@@ -185,7 +192,7 @@ def _singlet(multiplets: list[Multiplet], ppm: float) -> Residue | None:
         for line in (line for line in found.lines if -0.04 < line.ppm - ppm < 0.07):
             # The CHD of dichloromethane is a narrow triplet.
             lines = [x for x in found.lines if abs(x.ppm - line.ppm) * found.profile.mhz < 1.4]
-            residue = Residue(found, lines, is_sure=False)
+            residue = Residue(found, lines)
             if residue.top is not line or line.height < 12 * found.profile.noise:
                 continue
             if residue.is_alone or _stands_out(line, found):
@@ -211,13 +218,17 @@ def _stands_out(line: Line, found: Multiplet) -> bool:
 
 def _sharp_width_hz(multiplets: list[Multiplet]) -> float:
     """The width of the narrowest line among the larger signals."""
-    typical = picking.typical_height(np.array([found.area for found in multiplets]))
+    typical = typical_height(np.array([found.area for found in multiplets]))
     return min((m.top_width_hz for m in multiplets if m.area > 0.25 * typical), default=np.inf)
 
 
-def _is_sharpest(found: Multiplet, multiplets: list[Multiplet]) -> bool:
-    others = [other for other in multiplets if other is not found]
-    return found.top_width_hz < 0.85 * _sharp_width_hz(others)
+def _has_solvent_shape(residue: Residue, multiplets: list[Multiplet]) -> bool:
+    """A singlet is sharper than the compound's lines, and a blurred quintet is wider."""
+    width_hz = residue.within.top_width_hz
+    sharp_hz = _sharp_width_hz([m for m in multiplets if residue.top not in m.lines])
+    if residue.is_quintet:
+        return residue.is_sure or width_hz > max(2.2, min(1.15 * sharp_hz, 3.5))
+    return width_hz < 0.85 * sharp_hz
 
 
 def _water(multiplets: list[Multiplet], medium: Medium) -> list[Suspect]:

@@ -117,10 +117,3 @@ def tallest_within(intensity: Floats, reach_points: float) -> Floats:
     reach = int(np.clip(reach_points, 2, len(intensity)))
     tallest: Floats = ndimage.maximum_filter1d(intensity, 2 * reach + 1)
     return tallest
-
-
-def typical_height(heights: Floats) -> float:
-    """A median by weight, which ignores a crowd of impurities; the root tames one tall methyl."""
-    ordered = np.sort(np.abs(heights))
-    weight = np.cumsum(np.sqrt(ordered))
-    return float(ordered[weight.searchsorted(weight[-1] / 2)]) if len(ordered) else 0.0

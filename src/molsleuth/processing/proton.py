@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from molsleuth.chem.solvents import Solvent, find_solvent
-from molsleuth.processing import fid, integrals, picking
+from molsleuth.processing import integrals, phase, picking
 from molsleuth.processing.couplings import MAX_COUPLING_HZ
 from molsleuth.processing.foreign import Medium, Residue, Suspect, find_medium, find_suspects
 from molsleuth.processing.multiplets import (
@@ -16,7 +16,7 @@ from molsleuth.processing.multiplets import (
     Profile,
     find_multiplets,
 )
-from molsleuth.processing.spectra import Floats, Trace
+from molsleuth.processing.spectra import Floats, Trace, UnusableExperiment
 
 # A signal under a tenth of a proton is not worth a chemist's second look.
 _LEAST_LISTED_PROTONS = 0.1
@@ -48,6 +48,8 @@ def pick_protons(trace: Trace) -> ProtonSpectrum:
     own = _own_signals(multiplets, suspects)
     if not own:
         return ProtonSpectrum(trace, [], medium.solvent, notes)
+    if sum(m.area for m in own if m.centre_ppm < -1) > 0.5 * sum(m.area for m in own):
+        raise UnusableExperiment("most signals lie below -1 ppm; reference the spectrum first")
     unseen_ppm = _unseen_ppm(medium, suspects)
     unit = _unit(own, unseen_ppm)
     # A 90 degree pulse leaves the slowest protons well short of their share.
@@ -127,7 +129,7 @@ def _profile(trace: Trace) -> tuple[Profile, bool]:
 
     stored = levelled(intensity)
     if _negative_share(stored) > 0.1:
-        rephased = levelled(fid.phased(fid.with_imaginary_part(intensity), stored.hz_per_point))
+        rephased = levelled(phase.phased(phase.with_imaginary_part(intensity), stored.hz_per_point))
         if _negative_share(rephased) < 0.5 * _negative_share(stored):
             return rephased, True
     return stored, False

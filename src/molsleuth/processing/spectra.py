@@ -2,19 +2,34 @@
 
 import re
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from molsleuth.errors import InputError, damaged
+from molsleuth.evidence import TechniqueName
 
 Floats = NDArray[np.float64]
 Complex = NDArray[np.complex128]
 
 CARBON_PER_PROTON_MHZ = 0.25145020
-_NOT_ONE_BOND = {
-    "HMBC": r"hmbc|hsqmbc|h2bc|cigar|accord|impeach|coloc|adeq|^inv.*lr",
-    "HSQC-TOCSY or -NOESY": r"h[sm]qc(di|.*(ml|gpno|gpro|to[cx]|noe|roe|cosy))|^invi.*ml",
+_SPELT_OUT = {
+    **dict.fromkeys(("H", "PROTON"), "1H"),
+    **dict.fromkeys(("C", "CARBON", "CARBON13"), "13C"),
+    "FLUORINE19": "19F",
+    "PHOSPHORUS31": "31P",
+}
+# What the names of pulse programs mean. The first match counts, and None is of no use.
+_HETERONUCLEAR: dict[str, TechniqueName | None] = {
+    r"h2bc|adeq|lr.?hsqmbc|h[sm]qc.?(di|.*(ml|gpno|gpro|to[cx]|noe|roe|cosy))|^invi.*ml": None,
+    r"hmbc|hsqmbc|cigar|accord|impeach|coloc|^inv.*lr": "hmbc",
+    r"h[sm]qc|hetcor|^hxco|^inv[4bi]": "hsqc",
+}
+_HOMONUCLEAR: dict[str, TechniqueName | None] = {
+    r"tocsy|mlev|dipsi|j.?res|2dj|cosy.*lr|lr.?cosy|dosy|^led|^d?ste|^t[12]|cpmg": None,
+    r"[nr]oesy": "noesy",
+    r"cosy": "cosy",
 }
 
 
@@ -27,6 +42,11 @@ class Experiment:
     pulse_program: str = ""
     solvent: str = ""
     notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """For a message."""
+        return self.pulse_program.partition(" ")[0][:30] or "the experiment"
 
 
 @dataclass(frozen=True)
@@ -47,58 +67,87 @@ class Trace:
             raise damaged("its spectrometer frequency is impossible")
         if not self.is_line_list:
             _check_axis(self.ppm)
-        if not (np.abs(self.intensity) < 1e100).all() or not np.isfinite(self.ppm).all():
+        if not is_finite(self.intensity) or not np.isfinite(self.ppm).all():
             raise damaged("some of its values are not numbers")
 
 
 @dataclass(frozen=True)
 class Plane:
-    """A one-bond 1H-13C correlation spectrum."""
+    """A 2D spectrum with 1H along F2, whichever nucleus was observed."""
 
-    c_ppm: Floats
-    h_ppm: Floats
+    f1_ppm: Floats
+    f2_ppm: Floats
     intensity: Floats
-    """[13C, 1H]"""
+    """[F1, F2]"""
     mhz: float
     """The 1H frequency."""
     experiment: Experiment = Experiment()
+    f1_nucleus: str = "13C"
+
+    @classmethod
+    def of(
+        cls,
+        intensity: Floats,
+        rows: tuple[Floats, str, float],
+        columns: tuple[Floats, str, float],
+        experiment: Experiment,
+    ) -> Self:
+        """From a plane as it is stored. An axis is its shifts, its nucleus and its frequency."""
+        if columns[1] != "1H":
+            intensity, rows, columns = intensity.T, columns, rows
+        return cls(rows[0], columns[0], intensity, columns[2], experiment, rows[1])
+
+    @property
+    def kind(self) -> TechniqueName | None:
+        return correlation_kind((self.f1_nucleus, "1H"), self.experiment.pulse_program)
 
     def __post_init__(self) -> None:
-        _check_axis(self.c_ppm)
-        _check_axis(self.h_ppm)
+        _check_axis(self.f1_ppm)
+        _check_axis(self.f2_ppm)
         if not 1 < self.mhz < 3000:
             raise damaged("its spectrometer frequency is impossible")
-        if not (np.abs(self.intensity) < 1e100).all():
+        if not is_finite(self.intensity):
             raise damaged("some of its values are not numbers")
 
 
 def nucleus_named(text: str) -> str:
-    """One spelling for ^1H, H1 and Proton, and likewise for 13C. Other names pass through."""
+    """One spelling for ^1H, H1 and Proton, and likewise for other nuclei."""
     name = re.sub(r"[^A-Z0-9]", "", text.upper())
-    if name in ("1H", "H1", "H", "PROTON"):
-        return "1H"
-    return "13C" if name in ("13C", "C13", "C", "CARBON", "CARBON13") else name[:20]
+    if match := re.fullmatch(r"(\d{1,3})([A-Z]{1,2})|([A-Z]{1,2})(\d{1,3})", name):
+        return (match[1] or match[4]) + (match[2] or match[3]).title()
+    return _SPELT_OUT.get(name, name[:20])
+
+
+def nucleus_at(mhz: float, proton_mhz: float) -> str:
+    """The nucleus that resonates at this frequency, or "" if it is not a usual one."""
+    ratios = {"1H": 1, "13C": CARBON_PER_PROTON_MHZ, "19F": 0.94094, "31P": 0.40481, "15N": 0.10137}
+    near = (name for name, ratio in ratios.items() if abs(mhz - ratio * proton_mhz) < 0.002 * mhz)
+    return next(near, "")
 
 
 def check_nucleus(nucleus: str) -> None:
     if nucleus not in ("1H", "13C"):
         kind = f"a {nucleus} spectrum" if nucleus else "a spectrum that names no nucleus"
-        raise UnusableExperiment(f"this is {kind}; give a 1H, 13C or HSQC spectrum")
+        raise UnusableExperiment(f"this is {kind}; give a 1H or 13C spectrum")
 
 
-def check_one_bond(nuclei: tuple[str, str], pulse_program: str) -> None:
-    """Refuse a 2D experiment whose cross peaks do not join a proton to its own carbon."""
-    kinds = [kind for kind, name in _NOT_ONE_BOND.items() if re.search(name, pulse_program.lower())]
-    if nuclei == ("1H", "1H"):
-        kinds = ["COSY or another 1H-1H spectrum"]
-    elif set(nuclei) != {"1H", "13C"}:
-        kinds = [f"a 2D spectrum of {' and '.join(name or 'an unnamed axis' for name in nuclei)}"]
-    if kinds:
-        raise UnusableExperiment(f"this is {kinds[0]}, not HSQC; give the 1H-13C HSQC or HMQC")
+def correlation_kind(nuclei: tuple[str, str], pulse_program: str) -> TechniqueName | None:
+    """What a 2D experiment is, or None if its name does not say. One of no use is refused."""
+    wanted = "give an HSQC, HMBC, COSY or NOESY"
+    if "1H" not in nuclei or not set(nuclei) <= {"1H", "13C"}:
+        named = " and ".join(name or "an unnamed axis" for name in nuclei)
+        raise UnusableExperiment(f"this is a 2D spectrum of {named}; {wanted}")
+    for pattern, kind in (_HETERONUCLEAR if "13C" in nuclei else _HOMONUCLEAR).items():
+        if re.search(pattern, pulse_program.lower()):
+            if kind is None:
+                raise UnusableExperiment(f"a {pulse_program[:30]} experiment is not used; {wanted}")
+            return kind
+    return None
 
 
-def raw_data(how: str) -> UnusableExperiment:
-    return UnusableExperiment(f"this is raw NMR data (a FID), not a spectrum; {how}")
+def is_finite(values: Floats | Complex) -> bool:
+    """Whether they are numbers, and small enough to square."""
+    return float(np.abs(values).max(initial=0)) < 1e100
 
 
 def _check_axis(ppm: Floats) -> None:

@@ -1,8 +1,10 @@
 """What every reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from molsleuth.evidence import Evidence, TechniqueName
+from molsleuth.processing.spectra import Plane, Trace
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,16 @@ class StoredSpectrum:
     """Ends of a 1D axis, or the lowest and highest peak of a 1D list, in cm-1 or ppm."""
     peaks: int | None = None
     """Rows of a peak list."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(StoredSpectrum)}
+
+
+@dataclass(frozen=True)
+class PickedSpectrum(StoredSpectrum):
+    """An NMR spectrum whose peaks were picked here, kept so that it can be drawn."""
+
+    data: Trace | Plane = field(kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

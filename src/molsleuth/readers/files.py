@@ -1,24 +1,34 @@
 """Decide what a file or a folder is from its content, and read it."""
 
+import lzma
+import os
 import re
+import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
 from molsleuth.readers import instruments
 from molsleuth.readers.contents import Contents
+from molsleuth.readers.instruments.binary import MAX_FILE_BYTES
 from molsleuth.readers.lists import contents_of
 from molsleuth.readers.merge import merge
 from molsleuth.readers.text.dispatch import read_text
 
-MAX_FILE_BYTES = 500 * 10**6
 MAX_UNPACKED_BYTES = 2 * 10**9
 # Text becomes Python objects that take some thirty times its size.
 MAX_TEXT_BYTES = 50 * 10**6
 MAX_FILES = 200
+# A Bruker experiment has about fifty.
+_MAX_ZIPPED_FILES = 5000
+_MAX_DEPTH = 4
+_TOO_MUCH = "this folder holds too much for one sample; run it with --batch"
 _UNREADABLE = {
     b"%PDF": "this is a PDF; copy the NMR text out of it and paste that",
     b"\xd0\xcf\x11\xe0": "this is an old Office file; save it as .xlsx, CSV or plain text",
@@ -50,11 +60,11 @@ def entries_of(folder: Path) -> list[Path]:
     return sorted(entry for entry in folder.iterdir() if not clutter.match(entry.name))
 
 
-def _read(path: Path, technique: TechniqueName | None, depth: int = 0) -> Contents:
+def _read(path: Path, technique: TechniqueName | None) -> Contents:
     if not path.exists():
         raise InputError("no such file or folder; check the path")
     if path.is_dir():
-        return _read_folder(path, technique, depth)
+        return (instruments.read if instruments.recognises(path) else _read_folder)(path, technique)
     if not path.is_file():
         raise InputError("this is not a regular file; pipe the data in and name the file -")
     size = path.stat().st_size
@@ -104,26 +114,50 @@ def decode(data: bytes) -> str:
     return text
 
 
-def _read_folder(folder: Path, technique: TechniqueName | None, depth: int) -> Contents:
+def _read_folder(folder: Path, technique: TechniqueName | None) -> Contents:
     """Everything in a sample's folder that can be read; the rest is named in the notes."""
-    entries = entries_of(folder)
-    if len(entries) > MAX_FILES or depth > 3:
-        raise InputError("this folder holds too much for one sample; run it with --batch")
+    sources = list(islice(_sources(folder, _MAX_DEPTH), MAX_FILES + 1))
+    if len(sources) > MAX_FILES:
+        raise InputError(_TOO_MUCH)
     parts, skipped = [], []
-    if instruments.recognises(folder):
-        parts.append((folder.name, instruments.read(folder, technique)))
-        is_experiment = any((folder / name).exists() for name in ("acqus", "procs", "procpar"))
-        others = (e for e in entries if e.is_file() or not instruments.recognises(e))
-        entries = [] if is_experiment else list(others)
-    for entry in entries:
+    experiments: dict[str, Any] = {}
+    # An archive often wraps the sample in a folder, whose name would only lengthen the notes.
+    common = os.path.commonpath([source.parent for source in sources] or [folder])
+    for source in sources:
+        name = source.relative_to(common).as_posix()
         try:
-            parts.append((entry.name, _read(entry, None, depth + 1)))
+            found = instruments.nmr_experiments(source)
+            if not found:
+                parts.append((name, _read(source, None)))
         except InputError as error:
-            skipped.append(f"{entry.name} was not read: {error}.")
+            skipped.append(f"{name} was not read: {error}.")
+            continue
+        name = f"experiment {name}" if source.is_dir() else name
+        experiments |= {f"{name} {block}".strip(): load for block, load in found.items()}
+    if experiments:
+        from molsleuth.readers.instruments.nmr import NothingUsable, nmr_contents
+
+        try:
+            parts.insert(0, ("the spectra", nmr_contents(experiments, technique)))
+        except NothingUsable as error:
+            if not parts:
+                raise
+            skipped.append(f"Not read: {error}.")
     if not parts:
         why = skipped[0].rstrip(".") if skipped else "put the sample's spectra in it"
         raise InputError(f"the folder has nothing that can be read; {why}")
     return merge([*parts, ("", contents_of(skipped))])
+
+
+def _sources(folder: Path, depth: int) -> Iterator[Path]:
+    """The files and the folders of single experiments, with 2 before 10."""
+    if depth < 0:
+        raise InputError(_TOO_MUCH)
+    for entry in sorted(entries_of(folder), key=lambda e: len(e.name) * e.name.isdigit()):
+        if entry.is_dir() and not instruments.recognises(entry):
+            yield from _sources(entry, depth - 1)
+        else:
+            yield entry
 
 
 def _read_zip(path: Path, technique: TechniqueName | None) -> Contents:
@@ -134,7 +168,9 @@ def _read_zip(path: Path, technique: TechniqueName | None) -> Contents:
         with zipfile.ZipFile(path) as archive, TemporaryDirectory() as scratch:
             names = archive.namelist()
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError("the archive unpacks to over 2 GB; zip only the processed spectra")
+                raise InputError(
+                    "the archive unpacks to over 2 GB; zip only the experiments needed"
+                )
             if any(re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)", name) for name in names):
                 raise InputError("the archive would unpack outside its folder; zip it again")
             if "xl/workbook.xml" in names:
@@ -146,17 +182,28 @@ def _read_zip(path: Path, technique: TechniqueName | None) -> Contents:
             projects = [name for name in names if name.endswith((".nmrium", "state.json"))]
             if len(projects) == 1:
                 return read_text(decode(archive.read(projects[0])))
-            if len(names) > MAX_FILES:
+            if len(names) > _MAX_ZIPPED_FILES:
                 raise InputError("the archive holds too much for one sample; unpack it first")
-            # Archives inside archives stay packed, so the size limit holds for the whole.
-            archive.extractall(scratch, [name for name in names if not name.endswith(".zip")])
-            for file in Path(scratch).rglob("*"):
-                if file.is_file() and zipfile.is_zipfile(file) and file.suffix != ".xlsx":
-                    file.unlink()
-            return _read_folder(Path(scratch), technique, 0)
+            _unpack(archive, Path(scratch))
+            return _read(Path(scratch), technique)
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError):
         raise InputError(
             "the archive is damaged or encrypted; unpack it, or copy it again"
         ) from None
+
+
+def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
+    for member in archive.infolist():
+        # Some Windows programs write their own separator.
+        name = member.filename.replace("\\", "/")
+        if name.endswith("/"):
+            continue
+        file = folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(member) as packed, file.open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+        # Archives inside archives are left out, so that the size limit holds for the whole.
+        if zipfile.is_zipfile(file) and file.suffix != ".xlsx":
+            file.unlink()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from molsleuth.chem.shift_ranges import can_be_bonded
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, IrSpectrum, TechniqueName
 from molsleuth.readers.contents import Contents, StoredSpectrum
@@ -84,16 +85,7 @@ def technique_of(values: Sequence[float], stated: TechniqueName | None) -> Techn
 
 def one_bond_share(pairs: Sequence[tuple[float, float]]) -> float:
     """The share of (13C, 1H) pairs that lie where a proton and its own carbon can."""
-    beyond = [
-        not (-2 < h < 11.5 and -15 < c < 215)
-        or (c > 95 and h < 3.3)
-        or (c > 112 and h < 4.2)
-        or (c > 165 and h < 6.8)
-        or (c < 60 and h > 6.5)
-        or (c < 25 and h > 4.5)
-        for c, h in pairs
-    ]
-    return 1 - sum(beyond) / len(beyond)
+    return sum(can_be_bonded(c, h) for c, h in pairs) / len(pairs)
 
 
 def oriented(first: Sequence[float], second: Sequence[float]) -> list[tuple[float, float]]:

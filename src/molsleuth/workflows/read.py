@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -41,7 +41,7 @@ class Reading:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "spectra": [asdict(spectrum) for spectrum in self.spectra],
+            "spectra": [spectrum.to_json() for spectrum in self.spectra],
             "evidence": self.evidence.to_query(),
             "notes": list(self.evidence.notes),
         }

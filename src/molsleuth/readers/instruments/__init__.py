@@ -1,15 +1,17 @@
 """Spectra as instruments and their software store them: one module per format."""
 
-import zipfile
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import TechniqueName
 from molsleuth.readers.contents import Contents
+
+if TYPE_CHECKING:
+    from molsleuth.readers.instruments.nmr import Loaders
 
 # Modules are named, not imported, so that asking what a file is costs nothing.
 _SIGNATURES = {
@@ -19,18 +21,35 @@ _SIGNATURES = {
     b"PEPE": "perkinelmer",
     b"JEOL.NMR": "jeol",
     b"RMN.LOEJ": "jeol",
+    b"SORPATAD": "spinsolve",
 }
 _HEAD_BYTES = 4096
-_FOLDER_PATTERNS = ["*/" * depth + name for depth in range(4) for name in ("acqus", "procpar")]
-BRUKER_FILES = {"acqus", "acqu2s", "procs", "proc2s", "fid", "ser", "1r", "2rr", "procpar"}
+# The file by which the folder of one NMR experiment is known.
+_PARAMETER_FILES = {
+    "acqus": "bruker",
+    "procs": "bruker",
+    "procpar": "varian",
+    "acqu.par": "spinsolve",
+}
+_BRUKER_FILES = {"acqu2s", "proc2s", "fid", "ser", "1r", "2rr"}
+_ONLY_NMR = {"jeol", *_PARAMETER_FILES.values()}
 
 
 def recognises(path: Path) -> bool:
-    """Whether this file, zip or folder came off an instrument, judged by its content."""
+    """Whether this is an instrument's file, or the folder of one experiment, by its content."""
     try:
         return _format(path) is not None
     except OSError:
         return False
+
+
+def nmr_experiments(path: Path) -> "Loaders":
+    """The NMR experiments that are stored in `path`, to be read together with a sample's others."""
+    name = _format(path)
+    if name not in (*_ONLY_NMR, "jcamp"):
+        return {}
+    loaders: Loaders = import_module(f"{__name__}.{name}").experiments(path)
+    return loaders
 
 
 def read(path: Path, technique: TechniqueName | None = None) -> Contents:
@@ -39,6 +58,10 @@ def read(path: Path, technique: TechniqueName | None = None) -> Contents:
         name = _format(path)
         if name is None:
             raise InputError("this is not a known instrument format; export it as JCAMP-DX")
+        if name in _ONLY_NMR:
+            from molsleuth.readers.instruments.nmr import nmr_contents
+
+            return nmr_contents(nmr_experiments(path), technique)
         # Overflow in a damaged file ends in a refusal, which NumPy's warnings would only clutter.
         with np.errstate(all="ignore"):
             contents: Contents = import_module(f"{__name__}.{name}").read(path, technique)
@@ -51,36 +74,22 @@ def read(path: Path, technique: TechniqueName | None = None) -> Contents:
 
 def _format(path: Path) -> str | None:
     if path.is_dir():
-        found = any(any(islice(path.glob(pattern), 1)) for pattern in _FOLDER_PATTERNS)
-        return "bruker" if found or _is_inside_experiment(path) else None
-    if path.name in BRUKER_FILES:
-        return "bruker"
+        found = (name for file, name in _PARAMETER_FILES.items() if (path / file).is_file())
+        return "bruker" if path.name == "pdata" and any(path.glob("*/procs")) else next(found, None)
+    if path.name in _PARAMETER_FILES or path.name in _BRUKER_FILES:
+        return _format(path.absolute().parent) or "bruker"
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     for signature, name in _SIGNATURES.items():
         if head.startswith(signature):
             return name
-    if head.startswith(b"PK"):
-        return "bruker" if _is_zipped_experiment(path) else None
+    if head.startswith(b"PK\x03\x04"):
+        return None
     # SPC has only a version byte, after flags of which the old layout lacks the top two.
     is_spc = head[1:2] in (b"K", b"L") or (head[1:2] == b"M" and head[0] < 64)
     if is_spc and b"\0\0\0\0" in head[:256]:
         return "spc"
     return "jcamp" if _is_jcamp(head) else None
-
-
-def _is_inside_experiment(path: Path) -> bool:
-    """Whether this is the `pdata` folder of a Bruker experiment, or one of the folders in it."""
-    return (path / "procs").is_file() or (path.name == "pdata" and any(path.glob("*/procs")))
-
-
-def _is_zipped_experiment(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = {name.replace("\\", "/").rpartition("/")[2] for name in archive.namelist()}
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return False
-    return not names.isdisjoint({"acqus", "procs", "procpar"})
 
 
 def _is_jcamp(head: bytes) -> bool:

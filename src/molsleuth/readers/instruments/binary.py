@@ -1,6 +1,7 @@
 """Reads from a binary file that cannot run past its end."""
 
 import struct
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,13 @@ from molsleuth.errors import InputError, damaged
 
 # A 4096 x 8192 plane: more than any small-molecule spectrum needs.
 MAX_VALUES = 2**25
+MAX_FILE_BYTES = 500 * 10**6
+
+
+def read_bytes(file: Path) -> bytes:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{file.name} is over 500 MB; export only the processed spectrum")
+    return file.read_bytes()
 
 
 def unpack(layout: str, data: bytes, offset: int) -> tuple[Any, ...]:
@@ -23,6 +31,16 @@ def numbers(dtype: str, data: bytes, offset: int, count: int) -> NDArray[np.floa
     if not 0 <= offset <= len(data) - count * np.dtype(dtype).itemsize:
         raise damaged(f"it holds fewer than the {count:,} values that it declares")
     return np.frombuffer(data, dtype, count, offset).astype(float)
+
+
+def untiled(
+    values: NDArray[np.float64], shape: tuple[int, int], tile: tuple[int, int]
+) -> NDArray[np.float64]:
+    """A plane that is stored tile by tile."""
+    if min(tile) < 1 or shape[0] % tile[0] or shape[1] % tile[1]:
+        raise damaged("its tiles do not divide its size")
+    tiles = values.reshape(shape[0] // tile[0], shape[1] // tile[1], *tile)
+    return tiles.swapaxes(1, 2).reshape(shape)
 
 
 def check_count(count: float) -> None:

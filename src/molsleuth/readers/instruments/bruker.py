@@ -1,110 +1,151 @@
-"""Bruker TopSpin data: one experiment or a sample's set of them, in a folder or a zip."""
+"""One Bruker TopSpin experiment: its processed spectrum if it has one, and otherwise its FID."""
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from molsleuth.errors import InputError, damaged
-from molsleuth.evidence import TechniqueName
-from molsleuth.processing import fid, spectra
-from molsleuth.processing.spectra import Experiment, Floats, Plane, Trace, nucleus_named
-from molsleuth.readers.contents import Contents
-from molsleuth.readers.instruments import BRUKER_FILES, records
-from molsleuth.readers.instruments.binary import check_count, numbers
-from molsleuth.readers.instruments.folders import Files, open_files
-from molsleuth.readers.instruments.nmr import nmr_contents
+from molsleuth.processing import spectra
+from molsleuth.processing.fid import Dimension, Fid, Quadrature, non_uniform
+from molsleuth.processing.spectra import (
+    Complex,
+    Experiment,
+    Floats,
+    Plane,
+    Trace,
+    UnusableExperiment,
+    nucleus_named,
+)
+from molsleuth.readers.instruments import records
+from molsleuth.readers.instruments.binary import check_count, numbers, read_bytes, untiled
+from molsleuth.readers.instruments.nmr import Loaders
 from molsleuth.readers.instruments.records import Block
 
-_EXPORT = "process it in TopSpin with efp and apk, and give the folder again"
-_MAX_FID_VALUES = 2**21
+_FN_MODES: dict[float, Quadrature] = {
+    1: "magnitude",
+    3: "tppi",
+    4: "states",
+    5: "states-tppi",
+    6: "echo-antiecho",
+}
+_NON_UNIFORM = 2
+# Each FID of a series starts on a multiple of this.
+_ROW_BYTES = 1024
 
 
-def read(path: Path, technique: TechniqueName | None) -> Contents:
-    root, chosen = _root(path)
-    with open_files(root, BRUKER_FILES) as files:
-        folders = sorted({name.parent for name in files if name.name == "acqus"}, key=_in_order)
-        if not folders and any(name.name == "procpar" for name in files):
-            raise spectra.raw_data("process this Varian or Agilent data and export it as JCAMP-DX")
-        if not folders:
-            raise InputError("the Bruker file acqus is missing; give the whole experiment folder")
-        loaders = {f"experiment {each}": partial(_load, files, each, chosen) for each in folders}
-        return nmr_contents(loaders, technique)
-
-
-def _root(path: Path) -> tuple[Path, str | None]:
-    """The experiment that a file such as 1r belongs to, and the processing number it picks."""
-    if path.is_file() and path.name not in BRUKER_FILES:
-        return path, None
+def experiments(path: Path) -> Loaders:
+    """`path` may be any file or folder of the experiment, and so pick a processing number."""
     folder = path.absolute() if path.is_dir() else path.absolute().parent
     if folder.parent.name == "pdata":
-        return folder.parent.parent, folder.name
-    return folder.parent if folder.name == "pdata" else folder, None
+        return {"": partial(_load, folder.parent.parent, folder.name)}
+    return {"": partial(_load, folder.parent if folder.name == "pdata" else folder, "*")}
 
 
-def _in_order(folder: PurePosixPath) -> list[tuple[int, str]]:
-    """Sorts 2 before 10."""
-    return [(len(part), part) for part in folder.parts]
-
-
-def _parameters(files: Files, name: PurePosixPath) -> Block:
-    if name not in files:
-        raise InputError(
-            f"the Bruker file {name.name} is missing; give the whole experiment folder"
-        )
-    return records.parse(files[name]())[0]
-
-
-def _load(files: Files, folder: PurePosixPath, chosen: str | None) -> Trace | Plane:
-    acqus = _parameters(files, folder / "acqus")
-    experiment = Experiment(acqus.text("$PULPROG"), acqus.text("$SOLVENT"))
-    nucleus = nucleus_named(acqus.text("$NUC1"))
-    processed = [
-        file
-        for file in files
-        if file.name in ("1r", "2rr")
-        and file.parts[:-2] == (*folder.parts, "pdata")
-        and chosen in (None, file.parent.name)
-    ]
-    is_2d = folder / "acqu2s" in files or folder / "ser" in files
-    planes = sorted((file.parent for file in processed if file.name == "2rr"), key=_in_order)
-    if is_2d or planes:
-        return _plane(files, folder, planes, acqus, experiment)
-    spectra.check_nucleus(nucleus)
-    if processed:
-        pdata = min((file.parent for file in processed), key=_in_order)
-        procs = _parameters(files, pdata / "procs")
-        ppm = _ppm(procs)
-        values = _values(files[pdata / "1r"](), procs, len(ppm))
-        return Trace(ppm, values, nucleus, procs.number("$SF"), experiment)
-    if folder / "fid" not in files:
-        raise spectra.UnusableExperiment("it holds no 1r or fid file; copy the whole experiment")
-    # The reference lives with the processing parameters, which outlast the spectrum.
-    procs_name = folder / "pdata" / (chosen or "1") / "procs"
-    zero_mhz = _parameters(files, procs_name).number("$SF", 0) if procs_name in files else 0
-    ppm, values = _fid_spectrum(files[folder / "fid"](), acqus, zero_mhz, nucleus)
-    note = f"There is no processed {nucleus} spectrum, so its FID was transformed and phased."
-    return Trace(ppm, values, nucleus, acqus.number("$SFO1"), replace(experiment, notes=(note,)))
-
-
-def _fid_spectrum(
-    data: bytes, acqus: Block, zero_mhz: float, nucleus: str
-) -> tuple[Floats, Floats]:
-    """The ppm axis and the real spectrum. `zero_mhz` is the frequency of 0 ppm, if known."""
-    count = int(acqus.number("$TD")) // 2 * 2
+def fid_of(values: Complex, acquisition: list[Block], experiment: Experiment) -> Fid:
+    """`acquisition` holds the parameters of each axis, the direct one first, with SF if known."""
+    acqus = acquisition[0]
     # Modes 0 and 2 sample one channel at a time, so their points are not complex pairs.
-    if acqus.number("$AQMOD", 3) not in (1, 3) or count > _MAX_FID_VALUES:
-        raise spectra.raw_data(_EXPORT)
-    order = ">" if acqus.number("$BYTORDA", 0) else "<"
-    values = numbers(order + ("f8" if acqus.number("$DTYPA", 0) == 2 else "i4"), data, 0, count)
-    width_hz, carrier_mhz, base_mhz = (acqus.number(name) for name in ("$SWH", "$SFO1", "$BF1"))
-    if not (count >= 512 and 10 < width_hz < 1e7 and base_mhz > 1 and np.abs(values).max() < 1e100):
-        raise damaged("its FID or its spectral width is impossible")
-    if abs(zero_mhz / base_mhz - 1) > 2e-5:
+    if acqus.number("$AQMOD", 3) not in (1, 3):
+        raise UnusableExperiment("this FID was sampled sequentially; process it in TopSpin")
+    direct, *indirect = map(_dimension, acquisition, nuclei_of(acquisition))
+    # The digital filter bends the baseline at the very ends, which would spoil integrals.
+    direct = replace(direct, passband=0.98 if direct.nucleus == "1H" else 1.0)
+    if not indirect:
+        return Fid(values, direct, experiment, _group_delay(acqus))
+    quadrature = _FN_MODES.get(acquisition[1].number("$FNMODE", 0))
+    # Old data state it only for processing, counted from 0, which is also the default.
+    if quadrature is None and (mode := acquisition[1].number("$MC2", 0)):
+        quadrature = _FN_MODES.get(mode + 1)
+    return Fid(values, direct, experiment, _group_delay(acqus), indirect[0], quadrature)
+
+
+def nuclei_of(acquisition: list[Block]) -> list[str]:
+    """The nucleus of each axis. Old versions name the indirect one only as the second channel."""
+    nuclei = [nucleus_named(block.text("$NUC1")) for block in acquisition]
+    second = nucleus_named(acquisition[0].text("$NUC2"))
+    return nuclei[:1] + [second if name in ("", "OFF") else name for name in nuclei[1:]]
+
+
+def check_uniform(acqus: Block) -> None:
+    if acqus.number("$FNTYPE", 0) == _NON_UNIFORM:
+        raise non_uniform()
+
+
+def _parameters(file: Path) -> Block:
+    if not file.is_file():
+        raise InputError(
+            f"the Bruker file {file.name} is missing; give the whole experiment folder"
+        )
+    return records.parse(read_bytes(file))[0]
+
+
+def _load(folder: Path, processing: str) -> Trace | Plane | Fid:
+    def first(name: str) -> Path | None:
+        found = folder.glob(f"pdata/{processing}/{name}")
+        return min(found, key=lambda file: (len(file.parent.name), file), default=None)
+
+    acquisition = [_parameters(folder / "acqus")]
+    experiment = Experiment(acquisition[0].text("$PULPROG"), acquisition[0].text("$SOLVENT"))
+    if (folder / "acqu3s").exists():
+        raise UnusableExperiment("this is a 3D experiment; give a 1D or 2D one")
+    if (folder / "acqu2s").exists() or (folder / "ser").exists() or first("2rr"):
+        acquisition.append(_parameters(folder / "acqu2s"))
+    nuclei = nuclei_of(acquisition)
+    if nuclei[1:]:
+        spectra.correlation_kind((nuclei[1], nuclei[0]), experiment.pulse_program)
+        if processed := first("2rr"):
+            return _plane(processed, nuclei, experiment)
+    else:
+        spectra.check_nucleus(nuclei[0])
+        if processed := first("1r"):
+            procs = _parameters(processed.with_name("procs"))
+            ppm = _ppm(procs)
+            values = _processed_values(processed, procs, len(ppm))
+            return Trace(ppm, values, nuclei[0], procs.number("$SF"), experiment)
+    # The reference lives with the processing parameters, which outlast the spectrum.
+    for block, name in zip(acquisition, ("procs", "proc2s"), strict=False):
+        if file := first(name):
+            block.records += [
+                each for each in _parameters(file).records if each[0] in ("$SF", "$MC2")
+            ]
+    return fid_of(_raw_values(folder, acquisition), acquisition, experiment)
+
+
+def _raw_values(folder: Path, acquisition: list[Block]) -> Complex:
+    acqus, file = acquisition[0], folder / ("ser" if acquisition[1:] else "fid")
+    if not file.is_file():
+        raise UnusableExperiment(f"it holds no spectrum or {file.name} file; copy all of it")
+    data, count = read_bytes(file), int(acqus.number("$TD")) // 2 * 2
+    dtype = _dtype(acqus.number("$BYTORDA", 0), acqus.number("$DTYPA", 0))
+    check_count(count)
+    stride = -(-count * np.dtype(dtype).itemsize // _ROW_BYTES) * _ROW_BYTES
+    if not acquisition[1:]:
+        if len(data) >= 2 * stride:
+            raise damaged(f"its fid holds more than the {count:,} values that TD declares")
+        return numbers(dtype, data, 0, count).view(complex)
+    check_uniform(acqus)
+    rows = int(acquisition[1].number("$TD"))
+    check_count(rows * count)
+    # A series that was stopped early keeps its full length, but TD counts the rows recorded.
+    if len(data) % stride or len(data) < rows * stride:
+        raise damaged(f"its ser file is not the {rows:,} rows of {count:,} values that TD declares")
+    return np.array([numbers(dtype, data, row * stride, count) for row in range(rows)]).view(
+        complex
+    )
+
+
+def _dimension(parameters: Block, nucleus: str) -> Dimension:
+    carrier_mhz = parameters.number("$SFO1")
+    base_mhz = parameters.number("$BF1", 0) or parameters.number("$SF")
+    zero_mhz = parameters.number("$SF", 0)
+    # SF may be left over from another experiment.
+    if abs(zero_mhz - base_mhz) > 2e-5 * base_mhz:
         zero_mhz = base_mhz
-    hz, spectrum = fid.transform(values.view(complex), width_hz, _group_delay(acqus), nucleus)
-    return (hz + (carrier_mhz - zero_mhz) * 1e6) / zero_mhz, spectrum
+    # TopSpin does not keep SW_h up to date on an indirect axis.
+    width_hz = parameters.number("$SW", 0) * carrier_mhz or parameters.number("$SWH")
+    return Dimension(nucleus, zero_mhz, width_hz, (carrier_mhz / (zero_mhz or 1) - 1) * 1e6)
 
 
 def _group_delay(acqus: Block) -> float:
@@ -119,39 +160,21 @@ def _group_delay(acqus: Block) -> float:
 
     known = bruker_dsp_table.get(firmware, {}).get(acqus.number("$DECIM"))
     if known is None:
-        raise spectra.raw_data(_EXPORT)
+        raise UnusableExperiment("this FID's digital filter is not known; process it in TopSpin")
     return float(known)
 
 
-def _plane(
-    files: Files,
-    folder: PurePosixPath,
-    planes: list[PurePosixPath],
-    acqus: Block,
-    experiment: Experiment,
-) -> Plane:
-    direct = nucleus_named(acqus.text("$NUC1"))
-    indirect = ""
-    if folder / "acqu2s" in files:
-        indirect = nucleus_named(_parameters(files, folder / "acqu2s").text("$NUC1"))
-    if indirect in ("", "OFF"):
-        indirect = nucleus_named(acqus.text("$NUC2"))
-    spectra.check_one_bond((indirect, direct), experiment.pulse_program)
-    if not planes:
-        raise spectra.raw_data("process it in TopSpin with xfb and give the folder again")
-    procs, proc2s = (_parameters(files, planes[0] / name) for name in ("procs", "proc2s"))
+def _plane(file: Path, nuclei: list[str], experiment: Experiment) -> Plane:
+    procs, proc2s = (_parameters(file.with_name(name)) for name in ("procs", "proc2s"))
     across, down = _ppm(procs), _ppm(proc2s)
-    values = _values(files[planes[0] / "2rr"](), procs, len(down) * len(across))
-    # The plane is stored in tiles of XDIM points.
-    height, width = int(proc2s.number("$XDIM", 0)) or len(down), int(procs.number("$XDIM", 0))
-    width = width or len(across)
-    if min(height, width) < 1 or len(down) % height or len(across) % width:
-        raise damaged("its XDIM does not divide its size")
-    tiles = values.reshape(len(down) // height, len(across) // width, height, width)
-    values = tiles.swapaxes(1, 2).reshape(len(down), len(across))
-    if direct == "13C":
-        return Plane(across, down, values.T, proc2s.number("$SF"), experiment)
-    return Plane(down, across, values, procs.number("$SF"), experiment)
+    tile = int(proc2s.number("$XDIM", 0)) or len(down), int(procs.number("$XDIM", 0)) or len(across)
+    values = _processed_values(file, procs, len(down) * len(across))
+    return Plane.of(
+        untiled(values, (len(down), len(across)), tile),
+        (down, nuclei[1], proc2s.number("$SF")),
+        (across, nuclei[0], procs.number("$SF")),
+        experiment,
+    )
 
 
 def _ppm(procs: Block) -> Floats:
@@ -162,9 +185,12 @@ def _ppm(procs: Block) -> Floats:
     return procs.number("$OFFSET") - np.arange(int(points)) * (procs.number("$SWP") / mhz / points)
 
 
-def _values(data: bytes, procs: Block, count: int) -> Floats:
-    order = ">" if procs.number("$BYTORDP", 0) else "<"
-    dtype = order + ("f8" if procs.number("$DTYPP", 0) == 2 else "i4")
+def _dtype(byte_order: float, kind: float) -> str:
+    return (">" if byte_order else "<") + ("f8" if kind == 2 else "i4")
+
+
+def _processed_values(file: Path, procs: Block, count: int) -> Floats:
+    data, dtype = read_bytes(file), _dtype(procs.number("$BYTORDP", 0), procs.number("$DTYPP", 0))
     values = numbers(dtype, data, 0, count)
     if len(data) >= 2 * count * np.dtype(dtype).itemsize:
         raise damaged("it holds more values than its parameters declare")

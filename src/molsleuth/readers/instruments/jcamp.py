@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, TechniqueName
@@ -11,6 +12,20 @@ from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.instruments import ir_curve, jcamp_tables, records
 from molsleuth.readers.instruments.records import Block
 from molsleuth.readers.others import other_technique
+
+if TYPE_CHECKING:
+    from molsleuth.readers.instruments.nmr import Loaders
+
+
+def experiments(path: Path) -> "Loaders":
+    """The NMR experiments of a file that holds nothing else."""
+    blocks = records.parse(path.read_bytes())
+    data = [b for b in blocks if jcamp_tables.has_curve(b) or jcamp_tables.has_peaks(b)]
+    if {_kind(block) for block in data} != {"nmr"}:
+        return {}
+    from molsleuth.readers.instruments.jcamp_nmr import experiments_in
+
+    return experiments_in(data, None)
 
 
 def read(path: Path, technique: TechniqueName | None) -> Contents:
@@ -24,9 +39,10 @@ def read(path: Path, technique: TechniqueName | None) -> Contents:
     nmr = [block for block, kind in kinds if kind == "nmr"]
     if nmr and not (ir and technique == "ir"):
         # Imported here so that reading an IR file does not wait for SciPy.
-        from molsleuth.readers.instruments.jcamp_nmr import read_blocks
+        from molsleuth.readers.instruments.jcamp_nmr import experiments_in
+        from molsleuth.readers.instruments.nmr import nmr_contents
 
-        contents = read_blocks(nmr, technique)
+        contents = nmr_contents(experiments_in(nmr, technique), technique)
         if ir and technique is None:
             evidence = contents.evidence.replace("The file also holds IR; give it again with --ir.")
             return Contents(evidence, contents.spectra)

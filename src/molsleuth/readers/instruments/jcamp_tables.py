@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from molsleuth.errors import InputError, damaged
-from molsleuth.processing.spectra import Floats
+from molsleuth.processing.spectra import Complex, Floats
 from molsleuth.readers.instruments import asdf
 from molsleuth.readers.instruments.binary import check_count
 from molsleuth.readers.instruments.records import Block, to_number
@@ -67,6 +67,29 @@ def curve(block: Block) -> Table:
     if "CM" in x.unit.upper():
         _check_direction(rows, x)
     return Table(np.linspace(x.first, x.last, len(values)), values, x.unit, y.unit)
+
+
+def fid(block: Block) -> tuple[Complex, list[float]]:
+    """The FID of an NTUPLES block, [rows, points], and the step in seconds of each time axis."""
+    pages = [_split(table) for table in block.every("DATATABLE")]
+    if not pages or len(pages) % 2 or any("++" not in form for form, _ in pages):
+        raise damaged("its FID lacks a real or an imaginary part")
+    variables = {form: _page_variables(block, form) for form, _ in pages[:2]}
+    if len(variables) != 2 or {form for form, _ in pages} != set(variables):
+        raise damaged("its FID lacks a real or an imaginary part")
+    time = variables[pages[0][0]][0]
+    axes = [time] if len(pages) == 2 else [time, _variable(block, 0)]
+    if len(pages) != 2 * (axes[1].points if axes[1:] else 1):
+        raise damaged(f"it holds {len(pages) // 2:,} rows but declares {axes[-1].points:,.0f}")
+    check_count(len(pages) * time.points)
+    parts = [
+        [asdf.ordinates(rows, time.points) * value.factor for form, rows in pages if form == own]
+        for own, (_, value) in variables.items()
+    ]
+    if len(parts[0]) != len(parts[1]) or len({len(row) for part in parts for row in part}) > 1:
+        raise damaged("its rows differ in length")
+    steps = [abs(axis.last - axis.first) / max(axis.points - 1, 1) for axis in axes]
+    return np.array(parts[0]) + 1j * np.array(parts[1]), steps
 
 
 def plane(block: Block) -> tuple[Axis, Axis, Floats]:
