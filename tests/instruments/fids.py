@@ -46,7 +46,7 @@ def series(scheme, peaks=made.CROSS_PEAKS, f1=(F1_CENTRE_PPM, MHZ["13C"], F1_WID
             "magnitude": echo.conj(),
             "echo-antiecho": np.where(row % 2, echo, echo.conj()),
             "states": np.where(row % 2, echo.imag, echo.real),
-            "states-tppi": np.where(row % 2, echo.imag, echo.real) * (-1) ** step,
+            "states-tppi": np.where(row % 2, echo.imag, echo.real) * (-1) ** (row // 2),
             "tppi": (echo * (-1j) ** row).real,
         }[scheme]
         along_t2 = _turning(h, CENTRE_PPM, MHZ["1H"], t2) * np.exp(1j - 25 * t2)

@@ -10,6 +10,7 @@ from typing import Any
 from starlette.datastructures import FormData, UploadFile
 
 from molsleuth.errors import InputError
+from molsleuth.readers import instruments
 from molsleuth.readers.files import entries_of
 from molsleuth.techniques import TECHNIQUES
 from molsleuth.web.engine import FACTS
@@ -19,7 +20,6 @@ MOST_FILES = 1000
 _DEEPEST = 8
 # On Windows a colon names a drive or a stream, and some plain words name devices.
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)\b)|[. ]$', re.I)
-_PARAMETER_FILES = {"acqus", "procs", "procpar"}
 
 
 def read_form(form: FormData) -> Reading:
@@ -75,6 +75,5 @@ def _store(values: list[UploadFile | str], folder: Path) -> list[Path]:
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", "odd characters")
             raise InputError(f"{name[:60]!r} cannot be stored ({reason}); rename it") from None
-    entries = entries_of(folder)
-    # The loose files of one Bruker or Varian experiment mean something only together.
-    return [folder] if _PARAMETER_FILES & {entry.name for entry in entries} else entries
+    # The loose files of one NMR experiment mean something only together.
+    return [folder] if instruments.recognises(folder) else entries_of(folder)
