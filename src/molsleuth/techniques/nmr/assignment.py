@@ -122,7 +122,9 @@ def _single_protons(peaks: np.ndarray, scale: float) -> tuple[np.ndarray, float]
     for peak in peaks:
         protons, error = peak[o.INTEGRAL] * scale, peak[o.INTEGRAL_ERROR] * scale
         whole, most = int(protons + 0.5), int(protons + error + 0.5)
-        fewest = max(int(protons - error + 0.5), 1 if protons > 0.6 else 0)
+        # A sure signal is a proton at any scale, or having few protons would excuse a candidate.
+        fewest = max(int(protons - error + 0.5), int(error < 0.45 * protons))
+        whole = max(whole, fewest)
         if not protons:  # Among integrated peaks, it is one proton and perhaps two more.
             fewest, most = 1, 3
         elif error:
