@@ -103,5 +103,5 @@ def test_hsqc_is_derived_only_from_a_whole_assignment():
         "h1": [{"shift": 3.7, "atom": 1}, {"shift": 1.2, "atom": 0}, {"shift": 2.6, "atom": 2}],
     }
     peaks = listed_peaks(row)
-    np.testing.assert_allclose(peaks[peaks[:, KIND] == HSQC, 1:], [[18, 1.2, 1], [58, 3.7, -1]])
+    np.testing.assert_allclose(peaks[peaks[:, KIND] == HSQC, 1:4], [[18, 1.2, 1], [58, 3.7, -1]])
     assert HSQC not in listed_peaks(row | {"h1": row["h1"][1:]})[:, KIND]

@@ -8,24 +8,30 @@ import pytest
 import molsleuth
 from molsleuth.chem.structure import parse_smiles, skeleton_of
 from molsleuth.evaluation.spectre import measure
-from molsleuth.models.network import BUNDLED, Network
-from molsleuth.models.spectre import CARBON, HSQC, KIND, MASS, PROTON, C
+from molsleuth.evidence import Evidence
+from molsleuth.models.spectre import CARBON, HSQC, MASS, PROTON, load_spectre
 from molsleuth.training.recipe import load_recipe
 from molsleuth.training.spectre.dropout import draw_masks, dropout_rates
-from molsleuth.training.spectre.lists import lists_of
 from molsleuth.training.spectre.recipe import Recipe
 
 torch = pytest.importorskip("torch")
 
-from molsleuth.training.export import load_weights  # noqa: E402
+from molsleuth.training.export import export, load_weights  # noqa: E402
 from molsleuth.training.run import train  # noqa: E402
 from molsleuth.training.spectre.network import SpectralTransformer  # noqa: E402
 from molsleuth.training.task import schedule  # noqa: E402
 
-PAPER = load_recipe(Path(__file__).parents[2] / "recipes" / "spectre_paper.toml")
+RECIPES = Path(__file__).parents[2] / "recipes"
+PAPER = load_recipe(RECIPES / "spectre_paper.toml")
 TOKENS = np.float32(
-    [[HSQC, 60.4, 4.1, -1], [CARBON, 171, 0, 0], [PROTON, 0, 2, 0], [MASS, 88, 0, 0]]
+    [
+        [HSQC, 60.4, 4.1, -1, 0, 0],
+        [CARBON, 171, 0, 0, 0, 1],
+        [PROTON, 0, 2, 0, 3, 1],
+        [MASS, 88, 0, 0, 0, 0],
+    ]
 )
+TINY = {"width": 32, "layers": 1, "heads": 2, "feed_forward": 32, "head_width": 64}
 
 
 def test_the_published_model_has_10_3_million_parameters():
@@ -42,14 +48,17 @@ def test_noam_rises_for_4000_steps_and_falls_with_the_root():
 
 
 def test_the_shipped_network_runs_as_in_pytorch_whatever_the_order_and_padding():
-    shipped = Network(BUNDLED / "spectre.onnx")
-    classes = 1 + len(shipped.about["pathways"]) + len(shipped.about["superclasses"])
-    network = SpectralTransformer(Recipe(model="spectre", data=["-"]), 6144, classes).eval()
-    load_weights(network, shipped.path)
+    shipped = load_spectre()
+    about = shipped.network.about
+    classes = 1 + len(about["pathways"]) + len(about["superclasses"])
+    shape = {key: about[key] for key in about.keys() & Recipe.SHAPE}
+    recipe = Recipe(model="spectre", data=["-"], **shape)
+    network = SpectralTransformer(recipe, 6144, classes).eval()
+    load_weights(network, shipped.network.path)
     expected = network(torch.as_tensor(TOKENS[None]))[0].detach().numpy()
     lists = [TOKENS, TOKENS[::-1].copy(), np.pad(TOKENS, ((0, 3), (0, 0)))] * 4
     with ThreadPoolExecutor(4) as pool:
-        for found in pool.map(lambda tokens: shipped({"tokens": tokens[None]}), lists):
+        for found in pool.map(lambda tokens: shipped.logits(tokens[None])[0], lists):
             np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
@@ -68,15 +77,6 @@ def test_nothing_is_shown_that_a_molecule_lacks_or_the_recipe_leaves_out():
     np.testing.assert_array_equal(draw_masks(has, np.eye(7)[1], rng), has & 2)
 
 
-def test_a_simulated_carbon_is_off_alike_in_both_spectra():
-    methylene = np.float32([[60, 4, 4, -1, 2, 0.1, 7]]).repeat(300, 0)
-    masks, masses = np.full(300, 3), np.full(300, 88.0)
-    tokens = lists_of(methylene, np.arange(301), masks, masses, np.zeros(300, bool), 0)
-    whole = tokens[(tokens[..., KIND] == [CARBON, HSQC, MASS]).all(1)]
-    assert len(whole) > 280 and 1 < whole[:, 0, C].std() < 4
-    np.testing.assert_array_equal(whole[:, 0, C], whole[:, 1, C])
-
-
 def test_a_model_is_trained_on_a_table_of_lists_and_used(compounds, small_library, tmp_path):
     rows = []
     for smiles in compounds.values():
@@ -86,11 +86,10 @@ def test_a_model_is_trained_on_a_table_of_lists_and_used(compounds, small_librar
         # To see that it learns at all, it is checked on what it was taught under another key.
         rows += [row | {"split": "train", "skeleton": alias}, row | {"split": "valid"}]
     (table := tmp_path / "lists.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    shape = {"width": 32, "layers": 1, "heads": 2, "feed_forward": 32, "head_width": 64}
     plan = {"epochs": 30, "patience": 2, "measured_repeats": 20, "batch_size": 32}
     recipe = Recipe(
         model="spectre", data=[table], start_from="scratch", fingerprint="entropy", bits=256,
-        learning_rate=0.02, accelerator="cpu", **shape, **plan,
+        learning_rate=0.02, accelerator="cpu", embedding="detailed", **TINY, **plan,
     )  # fmt: skip
     outcome = train(recipe, tmp_path, tmp_path, (said := []).append)
     ranks = [float(line.split()[5]) for line in said if line.startswith("epoch")]
@@ -103,3 +102,27 @@ def test_a_model_is_trained_on_a_table_of_lists_and_used(compounds, small_librar
         c13=rows[0]["c13"], library=small_library, models=tmp_path, method="spectre"
     )
     assert "ethyl acetate" in [candidate.name for candidate in result.candidates[:3]]
+
+
+def test_a_model_that_reads_four_columns_runs_and_is_fine_tuned(tmp_path):
+    """As do those that users trained before there was a "detailed" embedding."""
+    shape = TINY | {"embedding": "learned", "norm": "pre", "delimiters": False}
+    about = load_spectre().network.about
+    kept = {key: about[key] for key in ("scheme", "radius", "positions", "fragments")}
+    kept |= {"pathways": ["Alkaloids"], "superclasses": ["Indoles"]}
+    network = SpectralTransformer(Recipe(model="spectre", data=["-"], **shape), 6144, 3).eval()
+    inputs = {"tokens": np.ones((2, 5, 4), np.float32)}
+    (old := tmp_path / "old").mkdir()
+    export(network, inputs, old / "spectre.onnx", shape | kept, {"tokens": (0, 1)}, 8)
+    evidence = Evidence.from_query({"h1": [{"shift": 2, "n": 3, "multiplicity": "s"}]})
+    before = load_spectre(old)(evidence, 88, [1]).bits
+    expected = network(torch.as_tensor(TOKENS[None, 2:, :4]))[0][0].sigmoid().detach()
+    np.testing.assert_allclose(before, expected, atol=0.02)
+
+    rows = [("CC(C)=O", "train"), ("CC#N", "valid")]
+    lines = [json.dumps({"smiles": smiles, "h1": [2.1], "split": split}) for smiles, split in rows]
+    (table := tmp_path / "lists.jsonl").write_text("\n".join(lines))
+    plan = {"epochs": 3, "learning_rate": 0.02, "accelerator": "cpu"}
+    recipe = Recipe(model="spectre", data=[table], start_from=old, **plan)
+    train(recipe, tmp_path, tmp_path / "new", print)
+    assert load_spectre(tmp_path / "new")(evidence, 88, [1]).bits.mean() < before.mean() - 0.01

@@ -7,18 +7,18 @@ import numpy as np
 
 from molsleuth.chem.structure import given_numbers, parse_smiles
 from molsleuth.evaluation.labelled import Row, peaks_of
-from molsleuth.models.spectre import CARBON, HSQC, PROTON
+from molsleuth.models.spectre import CARBON, COLUMNS, HSQC, proton_tokens
 
 
 def listed_peaks(row: Row) -> np.ndarray:
-    """float32 [peaks, 4], as SPECTRE's tokens."""
+    """float32 [peaks, COLUMNS], as SPECTRE's tokens."""
     carbons, protons = peaks_of(row, "c13"), peaks_of(row, "h1")
-    peaks = {(CARBON, peak["shift"], 0, 0) for peak in carbons}
-    peaks |= {(PROTON, 0, peak["shift"], 0) for peak in protons}
-    cross = {(HSQC, p["c"], p["h"], p.get("sign") or 0) for p in row.get("hsqc") or ()}
+    peaks = {(CARBON, peak["shift"], 0, 0, 0, 0) for peak in carbons}
+    peaks |= proton_tokens((peak["shift"], peak.get("n"), None) for peak in protons)
+    cross = {(HSQC, p["c"], p["h"], p.get("sign") or 0, 0, 0) for p in row.get("hsqc") or ()}
     return np.array(
         sorted(peaks | (cross or _derived(_counted(carbons, row), protons))), np.float32
-    ).reshape(-1, 4)
+    ).reshape(-1, COLUMNS)
 
 
 def _counted(carbons: list[Mapping], row: Row) -> list[Mapping]:
@@ -46,7 +46,7 @@ def _derived(carbons: list[Mapping], protons: list[Mapping]) -> set[tuple]:
     if not all(peak.get("nh") and owner(peak) in shifts for peak in bearers):
         return set()
     return {
-        (HSQC, peak["shift"], h, -1 if peak["nh"] == 2 else 1)
+        (HSQC, peak["shift"], h, -1 if peak["nh"] == 2 else 1, 0, 0)
         for peak in bearers
         for h in shifts[owner(peak)]
     }

@@ -38,8 +38,8 @@ def measure(table: Path, split: str | None, models: Path | None) -> list[dict[st
     lists, left_out = tried(table, split, listed_of, "NMR peak lists with structures")
 
     def predict(tokens: list[np.ndarray]) -> np.ndarray:
-        inputs = ({"tokens": own[None]} for own in tokens)
-        return chance_of(np.concatenate(list(parallel_map(spectre.network, inputs))))
+        logits = parallel_map(spectre.logits, (own[None] for own in tokens))
+        return chance_of(np.concatenate([bits for bits, _ in logits]))
 
     return [*figures_by_input(lists, spectre.fingerprint, predict), left_out]
 
@@ -70,4 +70,4 @@ def figures_by_input(
 
 def _tokens(one: Listed, kinds: list[int]) -> np.ndarray:
     shown = one.peaks[np.isin(one.peaks[:, KIND], kinds)]
-    return np.vstack([shown, [MASS, one.mass, 0, 0]], dtype=np.float32)
+    return np.vstack([shown, [MASS, one.mass, 0, 0, 0, 0]], dtype=np.float32)

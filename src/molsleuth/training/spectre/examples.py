@@ -1,5 +1,6 @@
 """What SPECTRE learns from: measured peak lists, and structures whose lists are predicted."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,17 +10,22 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from molsleuth.chem.formula import PERIODIC_TABLE
-from molsleuth.chem.graph import ELEMENT, HYDROGENS, Graphs, join, starts_of
+from molsleuth.chem.graph import ELEMENT, HYDROGENS, Graphs, graphs_of, join, mol_of, starts_of
+from molsleuth.chem.structure import require_organic, skeleton_of
 from molsleuth.errors import InputError
 from molsleuth.evaluation.spectre import Listed
 from molsleuth.models.predictors import load_predictors
 from molsleuth.models.sites import Sites
-from molsleuth.training.spectre.lists import SHOWN_IN, measured_signals, predicted_signals
+from molsleuth.parallel import parallel_map
+from molsleuth.training.spectre.analogues import analogues_of
+from molsleuth.training.spectre.lists import measured_signals, predicted_signals
 from molsleuth.training.splits import Splits
 from molsleuth.training.structures import allowed_structures, predicted_for
 
 UNKNOWN = -100
 """The label that PyTorch's cross-entropy passes over."""
+_CHUNK = 2048
+"""So many molecules swap substituents among themselves."""
 
 
 class Examples(NamedTuple):
@@ -27,11 +33,6 @@ class Examples(NamedTuple):
     graphs: Graphs
     signals: np.ndarray
     starts: np.ndarray
-
-    def peak_counts(self) -> np.ndarray:
-        """[examples, 3]: how many signals each has in each technique."""
-        shown = self.signals[:, SHOWN_IN, None].astype(np.int32) >> np.arange(3) & 1
-        return np.add.reduceat(shown, self.starts[:-1])
 
     def masses(self) -> np.ndarray:
         weights = np.array([PERIODIC_TABLE.GetAtomicWeight(z) for z in range(100)])
@@ -54,7 +55,39 @@ def measured_example(one: Listed) -> Examples:
 
 
 def load_predicted(path: Path, splits: Splits, predictor: Path) -> Examples:
-    skeletons, graphs = allowed_structures(path, splits)
+    """One drawing of each molecule. E and Z are kept, since they move the shifts."""
+    skeletons, graphs = allowed_structures(path, splits, geometry=True)
+    firsts = np.unique(skeletons, return_index=True)[1]
+    return _predicted(skeletons[firsts], graphs.take(firsts), predictor)
+
+
+def load_analogues(path: Path, rounds: int, splits: Splits, predictor: Path) -> Examples:
+    """Made of molecules that may be fitted on, and themselves such."""
+    skeletons, graphs = allowed_structures(path, splits, geometry=True)
+    firsts, rng = np.unique(skeletons, return_index=True)[1], np.random.default_rng(0)
+    orders = (rng.permutation(firsts) for _ in range(rounds))
+    chunks = (own for order in orders for own in np.array_split(order, len(order) // _CHUNK + 1))
+    work = ((graphs.take(own), int(rng.integers(2**31))) for own in chunks)
+    made, parts = zip(*parallel_map(swapped, work, "processes"), strict=True)
+    keys, firsts = np.unique(np.concatenate(made), return_index=True)
+    new = np.array(list(map(splits.allows, keys.tolist())), bool) & ~np.isin(keys, skeletons)
+    if not new.any():
+        raise InputError(f"the molecules of {path.name} give no analogue; leave that key out")
+    return _predicted(keys[new], join(parts).take(firsts[new]), predictor)
+
+
+def swapped(work: tuple[Graphs, int]) -> tuple[np.ndarray, Graphs]:
+    """The skeletons and graphs of some molecules' analogues, with a seed."""
+    graphs, seed = work
+    parents, skeletons, mols = [mol_of(graphs, k) for k in range(graphs.size)], [], []
+    for mol in analogues_of(parents, np.random.default_rng(seed)):
+        with suppress(InputError):
+            skeletons.append(skeleton_of(require_organic(mol)))
+            mols.append(mol)
+    return np.array(skeletons, "U14"), graphs_of(mols)
+
+
+def _predicted(skeletons: np.ndarray, graphs: Graphs, predictor: Path) -> Examples:
     name = f"sites {load_predictors(predictor).shifts.digest}"
     rows, lengths = predicted_for(graphs, partial(_predict, predictor), name)
     starts = starts_of(lengths)

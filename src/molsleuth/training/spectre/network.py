@@ -6,11 +6,26 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from molsleuth.models.spectre import CARBON, HSQC, KIND, MASS, PADDING, PROTON, SIGN, C, H
+from molsleuth.models.spectre import (
+    CARBON,
+    DETAIL,
+    HSQC,
+    INTEGRAL,
+    KIND,
+    MASS,
+    MOST_SPLITTING,
+    PADDING,
+    PROTON,
+    SIGN,
+    C,
+    H,
+)
 from molsleuth.training.layers import EncoderLayer, mask_of
 from molsleuth.training.spectre.recipe import Recipe
 
 _MASS_WAVELENGTHS_DA = (6, 4000)
+_INTEGRALS = 9
+"""Up to this, each whole number of protons has an input of its own."""
 
 
 class _Sinusoids(nn.Module):
@@ -44,12 +59,15 @@ class _FixedEmbedding(nn.Module):
 class _LearnedEmbedding(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        self.c = _Sinusoids(64, *recipe.c_wavelengths_ppm)
-        self.h = _Sinusoids(48, *recipe.h_wavelengths_ppm)
-        self.mass = _Sinusoids(32, *_MASS_WAVELENGTHS_DA)
-        self.project = nn.Linear(64 + 48 + 32 + 6, recipe.width)
+        self.detailed = recipe.embedding == "detailed"
+        c, h, mass = (128, 64, 64) if self.detailed else (64, 48, 32)
+        flags = 6 + self.detailed * (_INTEGRALS + 1 + MOST_SPLITTING + 4)
+        self.c = _Sinusoids(c, *recipe.c_wavelengths_ppm)
+        self.h = _Sinusoids(h, *recipe.h_wavelengths_ppm)
+        self.mass = _Sinusoids(mass, *_MASS_WAVELENGTHS_DA)
+        self.project = nn.Linear(c + h + mass + flags, recipe.width)
         nn.init.normal_(self.project.weight, std=0.12)
-        nn.init.normal_(self.project.weight[:, -6:], std=0.4)
+        nn.init.normal_(self.project.weight[:, -flags:], std=0.4)
 
     def forward(self, tokens: Tensor) -> Tensor:
         cross, carbon, proton, mass = (
@@ -58,7 +76,19 @@ class _LearnedEmbedding(nn.Module):
         c, h, sign = tokens[..., C], tokens[..., H], tokens[..., SIGN, None]
         shifts = self.c(c) * (cross + carbon), self.h(h) * (cross + proton), self.mass(c) * mass
         kinds = cross, carbon, proton, mass, sign.relu(), (-sign).relu()
-        return self.project(torch.cat([*shifts, *kinds], 2)).float()
+        details = _details(tokens, carbon, proton) if self.detailed else []
+        return self.project(torch.cat([*shifts, *kinds, *details], 2)).float()
+
+
+def _details(tokens: Tensor, carbon: Tensor, proton: Tensor) -> list[Tensor]:
+    integral, detail = tokens[..., INTEGRAL, None], tokens[..., DETAIL, None]
+    numbers = torch.arange(1, _INTEGRALS + 1, device=tokens.device).float()
+    return [
+        (integral.clamp(max=_INTEGRALS) == numbers).float(),
+        integral.clamp(max=60) / 6,
+        (detail == numbers[:MOST_SPLITTING]).float() * proton,
+        *((detail / 2**k).floor() % 2 * carbon for k in range(4)),
+    ]
 
 
 class _SumHead(nn.Module):
@@ -75,7 +105,7 @@ class _SumHead(nn.Module):
 
 
 class SpectralTransformer(nn.Module):
-    """Tokens of [lists, tokens, 4] to the logits of the bits and of the classes."""
+    """Tokens of [lists, tokens, COLUMNS] to the logits of the bits and of the classes."""
 
     def __init__(self, recipe: Recipe, bits: int, classes: int) -> None:
         super().__init__()

@@ -27,6 +27,8 @@ class Recipe(BaseRecipe):
     model: Literal["spectre"]
     predicted: Paths = []  # noqa: RUF012
     """Files of structures, whose peak lists the shift predictor simulates."""
+    analogues: dict[Path, PositiveInt] = {}  # noqa: RUF012
+    """For files of structures, how many times their molecules swap substituents."""
     predicted_per_epoch: PositiveInt | None = None
     measured_repeats: NonNegativeInt = 1
     natural_products: Path | None = None
@@ -36,13 +38,21 @@ class Recipe(BaseRecipe):
     fingerprint: Scheme = "counted"
     radius: Annotated[int, Field(ge=0, le=15)] = 4
     bits: Annotated[int, Field(ge=1, le=65535)] = 6144
+    keep_fingerprint: bool = False
+    """From scratch, take the shipped model's bits and classes, so that indexes stay valid."""
     inputs: Annotated[dict[Input, PositiveFloat], Field(min_length=1)] | None = None
     """The shares that data type dropout aims at; by default all seven alike."""
+    jitter: NonNegativeFloat = 1.0
+    """The size of the simulated errors of shifts, where 1 is that of measured lists."""
+    lost_share: Annotated[float, Field(ge=0, le=0.1)] = 0.012
+    """Of the peaks in lists that are not spoiled. At 0, OH and NH are never lost either."""
     spoiled_share: Share = 0.35
     """How many lists get a wrong reference, lost and stray peaks, and perhaps no signs."""
     no_mass_share: Share = 0.3
     ranking_weight: NonNegativeFloat = 1.0
     """Of a loss on the answer's cosine among other molecules'; 0 leaves cross-entropy alone."""
+    rivals: NonNegativeInt = 512
+    """Random molecules that the answer must beat, beside its batch."""
 
     width: PositiveInt = 192
     layers: PositiveInt = 3
@@ -52,8 +62,9 @@ class Recipe(BaseRecipe):
     dropout: Dropout = 0.0
     c_wavelengths_ppm: tuple[PositiveFloat, PositiveFloat] = (3, 400)
     h_wavelengths_ppm: tuple[PositiveFloat, PositiveFloat] = (0.25, 20)
-    embedding: Literal["fixed", "learned"] = "learned"
-    """As published, the sinusoids are the token; "learned" passes them through a linear layer."""
+    embedding: Literal["fixed", "learned", "detailed"] = "learned"
+    """As published, the sinusoids are the token; "learned" passes them through a linear layer,
+    and "detailed" adds integrals, multiplicities and the types of carbons."""
     delimiters: bool = False
     head_width: NonNegativeInt = 768
     """0 is the published linear layer on CLS; otherwise a hidden layer reads the sum of tokens."""

@@ -11,7 +11,9 @@ from molsleuth.training.stages.job import Job
 def load(path: Path, start_from: str | None, held_out: Path) -> BaseRecipe:
     """The recipe, bound to the run's held-out list and starting from no bundled model."""
     recipe = load_recipe(path)
-    changes = {"held_out": held_out}
+    changes: dict[str, object] = {"held_out": held_out}
+    if recipe.model == "spectre":
+        changes["keep_fingerprint"] = False
     if start_from and recipe.start_from != "scratch":
         changes["start_from"] = Path(start_from)
     elif recipe.start_from in ("bundled", "bundled shifts"):
