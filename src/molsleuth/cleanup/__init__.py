@@ -40,13 +40,15 @@ STEPS: dict[str, Callable[[Evidence], Evidence]] = {
 
 def clean(evidence: Evidence, keep: Collection[str] = ()) -> Evidence:
     """Run every step that `keep` does not name; "all" names them all."""
+    steps = steps_without(keep)
+    for step in steps.values():
+        evidence = step(evidence)
+    return without_heights(evidence) if steps else evidence
+
+
+def steps_without(keep: Collection[str]) -> dict[str, Callable[[Evidence], Evidence]]:
     names = [keep] if isinstance(keep, str) else keep
     kept = {name.strip().lower() for several in names for name in several.split(",")}
     if unknown := sorted(kept - {*STEPS, "all", ""}):
         raise InputError(f"{unknown[0]!r} is not a clean-up step; use all, {', '.join(STEPS)}")
-    if "all" in kept:
-        return evidence
-    for name, step in STEPS.items():
-        if name not in kept:
-            evidence = step(evidence)
-    return without_heights(evidence)
+    return {name: step for name, step in STEPS.items() if kept.isdisjoint((name, "all"))}

@@ -32,8 +32,8 @@ def align(evidence: Evidence) -> Evidence:
         for nucleus in dict.fromkeys(axis.nucleus for axis in technique.axes):
             peaks = _picked(evidence, technique)
             lines = _listed(evidence, nucleus)
-            if not lines and technique.name != "hsqc":
-                lines = _of_hsqc(evidence, nucleus)
+            if technique.name != "hsqc" and (nucleus == "1H" or not lines):
+                lines += _of_hsqc(evidence, nucleus)
             if len(peaks) > 1 and lines and (by := _offset(peaks, technique, lines, nucleus)):
                 note = (
                     f"The {technique.label}'s {nucleus} axis was moved by {by:+g} ppm, to line up."
@@ -143,18 +143,18 @@ def _offset(peaks: Sequence[Any], technique: Technique, lines: list[_Line], nucl
     tolerance, largest = _TOLERANCE_PPM[nucleus], _LARGEST_OFFSET_PPM[nucleus]
     offsets = np.linspace(-largest, largest, 241)
     centres, half_widths = np.array(lines[:300]).T
-    tallest = sorted(peaks, key=lambda peak: -abs(peak.height))[:60]
+    tallest = sorted(peaks, key=lambda peak: -abs(peak.height))[:80]
     axes = [axis for axis in technique.axes if axis.nucleus == nucleus]
     shifts = np.array([getattr(peak, axis.attribute) for peak in tallest for axis in axes])
-    weights = np.repeat([abs(peak.height) + 1e-300 for peak in tallest], len(axes))
-    weights = weights.clip(max=2 * typical_height(weights))
+    # The root keeps a few methyl groups from outvoting the rest.
+    weights = np.repeat([abs(peak.height) ** 0.5 + 1e-300 for peak in tallest], len(axes))
     gaps = np.abs((offsets[:, None] + shifts)[..., None] - centres)
     # To meet a wide signal means less.
     spread = np.hypot(tolerance / 2, half_widths / 2)
     nearness = np.exp(-0.5 * (gaps / spread) ** 2) * np.sqrt(tolerance / 2 / spread)
     met = nearness.max(axis=2) @ weights / weights.sum()
     best = int(np.argmax(met * (1 - 0.15 * np.abs(offsets) / largest)))
-    is_clear = met[best] > max(0.3, 1.1 * met[len(offsets) // 2])
+    is_clear = met[best] > max(0.3, 1.3 * met[len(offsets) // 2])
     return round(float(offsets[best]), 3) if is_clear else 0.0
 
 
@@ -187,6 +187,9 @@ def _is_only_unseen(
     if technique.name == "hsqc":
         return _is_sure_one_bond(peak, missing[0], typical, evidence)
     # Carbons without protons are the first to be lost, and several protons should see one.
+    column = (p for p in evidence.hmbc if abs(p.h - peak.h) < 0.02 and abs(p.c - peak.c) < 4)
+    if any(abs(other.height or 0) > 2 * abs(peak.height) for other in column):
+        return False
     seen_by = sum(abs(other.c - peak.c) < 0.4 for other in evidence.hmbc)
     return missing == ["13C"] and abs(peak.height) > (0.15 if seen_by > 1 else 0.7) * typical
 

@@ -58,7 +58,7 @@ def proton_pairs(plane: Plane, is_noesy: bool) -> list[dict[str, Any]]:
             2 * (is_real & is_opposite).sum() > (is_real & ~is_opposite).sum()
         )
     else:
-        is_real &= maxima.height > 0
+        is_real &= maxima.height > _LEAST_OF_TYPICAL / 2 * typical_height(maxima.height[is_real])
     return _pairs(maxima.where(is_real), plane.mhz)
 
 

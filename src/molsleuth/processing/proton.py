@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +33,15 @@ class ProtonSpectrum:
     """Fields of a `ProtonPeak` for each signal, from high shift to low."""
     solvent: Solvent | None
     notes: list[str]
+    offset_ppm: float = 0.0
+    """Where the solvent or TMS lies, less where it should."""
+
+    def referenced(self) -> Self:
+        by = -round(self.offset_ppm, 3)
+        peaks = [peak | {"shift": round(peak["shift"] + by, 3)} for peak in self.peaks]
+        note = [f"The 1H shifts were referenced, by {by:+g} ppm."] if by else []
+        trace = replace(self.trace, ppm=self.trace.ppm + by)
+        return replace(self, trace=trace, peaks=peaks, notes=self.notes + note, offset_ppm=0.0)
 
 
 def pick_protons(trace: Trace) -> ProtonSpectrum:
@@ -83,7 +92,9 @@ def pick_protons(trace: Trace) -> ProtonSpectrum:
     else:
         notes.append("The 1H integrals are ratios, scaled to the simplest numbers of protons.")
     levelled = replace(trace, ppm=whole.ppm, intensity=whole.intensity)
-    return ProtonSpectrum(levelled, sorted(peaks, key=lambda p: -p["shift"]), medium.solvent, notes)
+    peaks.sort(key=lambda peak: -peak["shift"])
+    is_shown = any(peak.get("foreign") in ("solvent", "tms") for peak in peaks)
+    return ProtonSpectrum(levelled, peaks, medium.solvent, notes, medium.offset_ppm * is_shown)
 
 
 def _own_signals(multiplets: list[Multiplet], suspects: list[Suspect]) -> list[Multiplet]:

@@ -1,7 +1,7 @@
 """NMR spectra as every format hands them over for peak picking."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -96,6 +96,17 @@ class Plane:
         if columns[1] != "1H":
             intensity, rows, columns = intensity.T, columns, rows
         return cls(rows[0], columns[0], intensity, columns[2], experiment, rows[1])
+
+    def thinned(self, most: int) -> Self:
+        """With at most this many points along each axis, of which each is the extreme of a run."""
+        values, axes = (self.intensity / (np.abs(self.intensity).max() or 1)).astype(np.float32), []
+        for axis, ppm in enumerate((self.f1_ppm, self.f2_ppm)):
+            run = -(-len(ppm) // most)
+            starts = np.arange(0, len(ppm), run)
+            low, high = (f.reduceat(values, starts, axis) for f in (np.minimum, np.maximum))
+            values = np.where(high > -low, high, low)
+            axes.append(ppm[starts] + (run - 1) / 2 * (ppm[1] - ppm[0]))
+        return replace(self, f1_ppm=axes[0], f2_ppm=axes[1], intensity=values)
 
     @property
     def kind(self) -> TechniqueName | None:

@@ -29,6 +29,14 @@ class PickedSpectrum(StoredSpectrum):
     """An NMR spectrum whose peaks were picked here, kept so that it can be drawn."""
 
     data: Trace | Plane = field(kw_only=True, compare=False, repr=False)
+    label: str = ""
+    """Such as "DEPT-135", where that of the technique says too little."""
+    is_dept: bool = False
+
+    @property
+    def list_field(self) -> str:
+        """The list of the evidence that holds its peaks."""
+        return "dept" if self.is_dept else self.technique
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import jinja2
 from markupsafe import Markup, escape
 
-from molsleuth.report import assignments, inputs, links, plots, structures, svg, wording
+from molsleuth.report import assignments, inputs, links, plots, structures, svg, traces, wording
 
 if TYPE_CHECKING:
     from molsleuth.workflows.results import Result
@@ -55,6 +55,7 @@ _templates.globals |= {
     "draw": structures.draw,
     "draw_fragment": structures.draw_fragment,
     "plot": plots.plot,
+    "drawings": traces.drawings,
     "rows_of": assignments.rows_of,
     "journal_line": assignments.journal_line,
     "links_of": links.links_of,

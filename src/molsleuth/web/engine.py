@@ -5,7 +5,7 @@ The workflows take a string or a `Path` for a file's name. Nothing from a reques
 
 import json
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +58,7 @@ def reading_of(request: schemas.Query) -> Reading:
         return read(text=json.dumps(query) if query else None, **options)
     options |= {name: query.pop(name) for name in (*TECHNIQUES, *FACTS) if name in query}
     reading = read(text=request.text, **options)
-    return Reading(reading.evidence.replace(**query), reading.raw, reading.spectra)
+    return replace(reading, evidence=reading.evidence.replace(**query))
 
 
 def _evidence_of(request: schemas.Query) -> Evidence:

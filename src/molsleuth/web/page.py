@@ -54,20 +54,20 @@ def routes(jobs: Jobs) -> APIRouter:
     @router.post(UPLOAD_PATH)
     async def read(request: Request) -> Json:
         async with request.form(max_files=MOST_FILES, max_part_size=MAX_JSON_BYTES) as form:
-            cleaned = not form.get("keep")
-            return await run_in_threadpool(lambda: Json(review(read_form(form), cleaned)))
+            reading = await run_in_threadpool(read_form, form)
+        return Json(await run_in_threadpool(review, reading) | {"key": jobs.remember(reading)})
 
     @router.post("/page/identify")
-    async def identify(query: schemas.Identify) -> Json:
-        return Json({"job": jobs.start(query)}, 202)
+    async def identify(query: schemas.Identify, reading: str = "") -> Json:
+        return Json({"job": jobs.start(query, reading)}, 202)
 
     @router.post("/page/elucidate")
-    async def elucidate(query: schemas.Elucidate) -> Json:
-        return Json({"job": jobs.start(query)}, 202)
+    async def elucidate(query: schemas.Elucidate, reading: str = "") -> Json:
+        return Json({"job": jobs.start(query, reading)}, 202)
 
     @router.post("/page/verify")
-    async def verify(query: schemas.Verify) -> Json:
-        return Json({"job": jobs.start(query)}, 202)
+    async def verify(query: schemas.Verify, reading: str = "") -> Json:
+        return Json({"job": jobs.start(query, reading)}, 202)
 
     @router.get("/page/jobs/{key}")
     async def poll(key: str) -> Json:

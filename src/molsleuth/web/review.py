@@ -2,19 +2,15 @@
 
 from typing import Any
 
-from molsleuth.cleanup import STEPS
-from molsleuth.report import inputs, plots
+from molsleuth.cleanup.edits import LISTS
+from molsleuth.report import inputs, plots, traces
 from molsleuth.workflows.read import Reading
 
-# The other steps move, merge or label peaks; they discard none that could be put back.
-_REMOVING = ("solvent", "water", "tms", "grease", "impurities", "noise")
-_REASONS = {"tms": "TMS", "impurities": "impurity"}
 
-
-def review(reading: Reading, cleaned: bool) -> dict[str, Any]:
+def review(reading: Reading) -> dict[str, Any]:
     """`query` is the evidence less its peak lists, which the page fills with the peaks in use."""
     evidence = reading.evidence
-    removed = _removed(reading) if cleaned else []
+    removed, drawings = reading.changes.removed, traces.drawings(reading)
     lists = []
     for field, title in inputs.PEAK_LISTS.items():
         peaks: list[tuple[inputs.AnyPeak, str | None]]
@@ -22,7 +18,8 @@ def review(reading: Reading, cleaned: bool) -> dict[str, Any]:
         peaks += [(peak, reason) for own, peak, reason in removed if own == field]
         if peaks:
             listed = [_describe(*pair) for pair in sorted(peaks, key=lambda p: -_position(p[0]))]
-            lists.append({"field": field, "title": title, "peaks": listed})
+            own = [d.svg for d in drawings if LISTS[d.field].list_field == field]
+            lists.append({"field": field, "title": title, "peaks": listed, "drawings": own})
     return {
         "query": evidence.model_dump(
             mode="json", exclude_defaults=True, exclude={*inputs.PEAK_LISTS}
@@ -32,19 +29,6 @@ def review(reading: Reading, cleaned: bool) -> dict[str, Any]:
         and {"summary": inputs.curve_summary(evidence), "svg": plots.measured_ir(evidence.ir)},
         "facts": inputs.facts(evidence),
     }
-
-
-def _removed(reading: Reading) -> list[tuple[str, inputs.AnyPeak, str]]:
-    """Clean up again, step by step, to learn which step took which peak, on the corrected scale."""
-    removed, before = [], reading.raw
-    for name, step in STEPS.items():
-        after = step(before)
-        for field in inputs.PEAK_LISTS if name in _REMOVING else ():
-            kept = set(getattr(after, field))
-            gone = [peak for peak in getattr(before, field) if peak not in kept]
-            removed += [(field, peak, _REASONS.get(name, name)) for peak in gone]
-        before = after
-    return removed
 
 
 def _position(peak: inputs.AnyPeak) -> float:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -49,7 +50,7 @@ def read_form(form: FormData) -> Reading:
         except InputError as error:
             raise InputError(unplaced(str(error))) from None
         notes = tuple(map(unplaced, reading.evidence.notes))
-        return Reading(reading.evidence.replace(notes=notes), reading.raw, reading.spectra)
+        return replace(reading, evidence=reading.evidence.replace(notes=notes))
 
 
 def _text(form: FormData, name: str) -> str | None:

@@ -25,7 +25,7 @@ from molsleuth.score.terms import transformer
 from molsleuth.workflows.advice import advise
 from molsleuth.workflows.explain import explain, versions
 from molsleuth.workflows.hints import hints_for
-from molsleuth.workflows.request import Sample, check_method, check_top, scorer_for
+from molsleuth.workflows.request import Sample, check_method, check_top, read_first, scorer_for
 from molsleuth.workflows.results import Result
 
 MOST_EFFORT = 100
@@ -53,6 +53,7 @@ def elucidate(
     check_method(method, "best", "transformer")
     if not 0 < effort <= MOST_EFFORT or seed < 0:
         raise InputError(f"give an effort above 0 and up to {MOST_EFFORT}, and a seed of 0 or more")
+    sample, facts = read_first(sample, facts)
     scorer = scorer_for(sample, facts, library, models)
     evidence, count = scorer.evidence, max(top, WEIGHED)
     formula = usable_formula(evidence)
@@ -69,7 +70,10 @@ def elucidate(
     else:
         notes.append(f"No sound structure of {formula} could be built; check the formula.")
     hints = hints_for(scorer, isomers)
-    return Result("elucidate", evidence, candidates, tuple(notes), versions(scorer), hints, method)
+    result = Result(
+        "elucidate", evidence, candidates, tuple(notes), versions(scorer), hints, method
+    )
+    return result.showing(sample)
 
 
 def best_isomers(

@@ -21,7 +21,7 @@ from molsleuth.workflows.advice import advise, better_isomer_notes, nothing_fits
 from molsleuth.workflows.explain import explain, versions
 from molsleuth.workflows.hints import hints_for
 from molsleuth.workflows.relatives import nearest_known, relatives_of
-from molsleuth.workflows.request import Sample, check_method, check_top, scorer_for
+from molsleuth.workflows.request import Sample, check_method, check_top, read_first, scorer_for
 from molsleuth.workflows.results import Relative, Result
 
 
@@ -45,6 +45,7 @@ def identify(
     """
     check_top(top)
     check_method(method, "best", "spectre")
+    sample, facts = read_first(sample, facts)
     scorer, filters = scorer_for(sample, facts, library, models), Filters(organism, compound_class)
     evidence, count, rivals = scorer.evidence, max(top, WEIGHED), None
     if method == "spectre":
@@ -69,7 +70,8 @@ def identify(
     else:
         notes.append(nothing_fits(evidence, filters))
     hints = hints_for(scorer, alike, relatives)
-    return Result("identify", evidence, candidates, tuple(notes), versions(scorer), hints, method)
+    result = Result("identify", evidence, candidates, tuple(notes), versions(scorer), hints, method)
+    return result.showing(sample)
 
 
 def ranked(scorer: Scorer, found: Candidates, count: int) -> Candidates:

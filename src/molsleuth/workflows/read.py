@@ -4,12 +4,14 @@ import re
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.cleanup import clean
+from molsleuth.cleanup.changes import Changes, changes_to
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.processing.blanks import require_bands
@@ -38,6 +40,12 @@ class Reading:
     raw: Evidence
     """Before clean-up."""
     spectra: tuple[StoredSpectrum, ...]
+    keep: Collection[str] = ()
+    """The clean-up steps that were switched off."""
+
+    @cached_property
+    def changes(self) -> Changes:
+        return changes_to(self.raw, self.keep)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -101,7 +109,7 @@ def read(
         raise InputError(
             "every peak was solvent, water or another impurity; check the data, or use --keep all"
         )
-    return Reading(evidence, raw, contents.spectra)
+    return Reading(evidence, raw, contents.spectra, keep)
 
 
 def samples_in(folder: Path) -> list[tuple[str, list[Path]]]:

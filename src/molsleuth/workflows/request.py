@@ -19,6 +19,13 @@ Sample = Reading | Evidence | Mapping[str, Any] | str | Path | None
 MOST_CANDIDATES = 1000
 
 
+def read_first(sample: Sample, facts: dict[str, Any]) -> tuple[Sample, dict[str, Any]]:
+    """Files as a `Reading`, whose spectra the result can show; and the facts still to add."""
+    if sample is None or isinstance(sample, str | Path):
+        return read(*filter(None, [sample]), **facts), {}
+    return sample, facts
+
+
 def scorer_for(
     sample: Sample, facts: dict[str, Any], library: LibraryChoice, models: str | Path | None
 ) -> Scorer:
@@ -30,8 +37,7 @@ def scorer_for(
 
 def evidence_of(sample: Sample, facts: dict[str, Any]) -> Evidence:
     """`facts` are the options of `read`; they add to the sample, or replace its own."""
-    if sample is None or isinstance(sample, str | Path):
-        return read(*filter(None, [sample]), **facts).evidence
+    sample, facts = read_first(sample, facts)
     facts = {name: value for name, value in facts.items() if value is not None}
     keep, phase = facts.pop("keep", ()), facts.pop("phase", None)
     if spectra := {t: facts.pop(t) for t in TECHNIQUES if t in facts}:

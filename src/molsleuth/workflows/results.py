@@ -1,7 +1,7 @@
 """What `identify`, `elucidate` and `verify` return."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, Self
 
 from molsleuth.chem.forms import Form
 from molsleuth.chem.structure import parse_smiles
@@ -10,6 +10,7 @@ from molsleuth.library.store import Entry
 from molsleuth.score.verdict import Verdict
 from molsleuth.techniques.infrared.match import IrFit
 from molsleuth.techniques.nmr.fit import Assignment, NmrFit
+from molsleuth.workflows.read import Reading
 
 _LISTS = ("stereoisomers", "synonyms", "cas", "ids", "organisms", "classes", "references")
 
@@ -168,6 +169,11 @@ class Result:
     """Of the program, and of the models and libraries that were used."""
     hints: Hints = Hints()
     method: str = "best"
+    reading: Reading | None = field(default=None, repr=False, compare=False)
+    """Where the evidence was read from spectra, which reports draw."""
+
+    def showing(self, sample: object) -> Self:
+        return replace(self, reading=sample) if isinstance(sample, Reading) else self
 
     @property
     def not_listed(self) -> float:

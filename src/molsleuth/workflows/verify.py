@@ -24,7 +24,7 @@ from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.advice import advise_on_verdicts
 from molsleuth.workflows.counter_ions import without_counter_ions
 from molsleuth.workflows.explain import explain, versions
-from molsleuth.workflows.request import Sample, scorer_for
+from molsleuth.workflows.request import Sample, read_first, scorer_for
 from molsleuth.workflows.results import Candidate, Result
 
 MOST_STRUCTURES = 50
@@ -43,6 +43,7 @@ def verify(
 
     The other arguments are those of `identify`.
     """
+    sample, facts = read_first(sample, facts)
     scorer = scorer_for(sample, facts, library, models)
     given = [structures] if isinstance(structures, str | Path) else structures
     proposals = [found for one in given for found in look_up(one, scorer.libraries.each)]
@@ -73,7 +74,8 @@ def verify(
     notes = [*scorer.evidence.notes]
     notes += [f"Structure {number}: {why}." for number, why in enumerate(reasons, 1) if why]
     notes += advise_on_verdicts(scorer, candidates)
-    return Result("verify", scorer.evidence, candidates, tuple(notes), versions(scorer, False))
+    result = Result("verify", scorer.evidence, candidates, tuple(notes), versions(scorer, False))
+    return result.showing(sample)
 
 
 def forms_of_each(scorer: Scorer, proposals: Sequence[Proposal]) -> list[Candidates]:

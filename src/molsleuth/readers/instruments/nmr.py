@@ -29,6 +29,7 @@ Loaders = Mapping[str, Callable[[], Trace | Plane | Fid]]
 """Experiments by name. Each is read when it is called."""
 
 MAX_EXPERIMENTS = 60
+_MOST_DRAWN_POINTS = 1024
 # These show only some of the protons, or show them with the wrong areas.
 _SELECTIVE = r"^sel|noediff|^std|^led|^ste|cpmg|t1ir|(roesy|tocsy)_?1d|noesy_?1d(?!.*pr)|noe_1d"
 _COUPLED, _MAYBE_COUPLED = r"^zggd|(?<!de)coupled|non_?decoupl", r"zg\d*$"
@@ -87,6 +88,7 @@ class _Sample:
             self.skipped.append(f"{prefix}{error}")
 
     def add(self, name: str, spectrum: Trace | Plane | Fid) -> None:
+        is_raw = isinstance(spectrum, Fid)
         if isinstance(spectrum, Fid) and spectrum.indirect:
             spectrum = to_plane(spectrum, self._carbons_ppm())
         elif isinstance(spectrum, Fid):
@@ -97,7 +99,7 @@ class _Sample:
             self._add_plane(name, spectrum)
         elif spectrum.nucleus == "1H":
             self._check_wanted("h1")
-            self.parts.append((name, self._proton_contents(spectrum)))
+            self.parts.append((name, self._proton_contents(spectrum, is_raw)))
         else:
             self._check_wanted("c13")
             if re.search(_COUPLED, spectrum.experiment.pulse_program.lower()):
@@ -129,7 +131,7 @@ class _Sample:
                 f"this is a {found_label} spectrum, not {wanted_label}; give it with --{found}"
             )
 
-    def _proton_contents(self, trace: Trace) -> Contents:
+    def _proton_contents(self, trace: Trace, is_raw: bool) -> Contents:
         if re.search(_SELECTIVE, trace.experiment.pulse_program.lower()):
             raise UnusableExperiment(
                 "this 1H experiment shows only some protons; give the plain one"
@@ -139,6 +141,8 @@ class _Sample:
             peaks = [{"shift": ppm, "height": height} for ppm, height in lines]
             return _contents("h1", trace, h1=peaks)
         picked = pick_protons(trace)
+        # Clean-up respects a small offset as the chemist's choice, but nobody has set a FID's.
+        picked = picked.referenced() if is_raw else picked
         notes, named = picked.notes, trace.experiment.solvent
         if picked.solvent and any(peak.get("foreign") == "solvent" for peak in picked.peaks):
             self.solvent = named
@@ -204,16 +208,24 @@ class _Sample:
                     "c13_mhz": trace.mhz,
                     "c13_incomplete": not is_whole,
                 }
-                parts.append((name, _contents("c13", trace, **fields)))
+                parts.append((name, _carbon_contents(picked, 0.0, **fields)))
             elif picked.is_faint and picked is not base:
                 self.skipped.append(
                     f"{name}: the {picked.editing.name} is too noisy to type the carbons"
                 )
             else:
-                parts.append(
-                    (name, _contents("c13", trace, dept=picked.peaks(picked.offset_from(base))))
-                )
+                offset = picked.offset_from(base)
+                parts.append((name, _carbon_contents(picked, offset, dept=picked.peaks(offset))))
         return parts
+
+
+def _carbon_contents(picked: CarbonSpectrum, offset_ppm: float, **fields: Any) -> Contents:
+    contents = _contents("c13", picked.trace, **fields)
+    (stored,) = contents.spectra
+    if isinstance(stored, PickedSpectrum):
+        trace = replace(picked.trace, ppm=picked.trace.ppm - offset_ppm)
+        stored = replace(stored, data=trace, label=picked.editing.name, is_dept="dept" in fields)
+    return Contents(contents.evidence, (stored,))
 
 
 def _in_solvent(spectrum: Any, solvent: str) -> Any:
@@ -230,7 +242,7 @@ def _some(peaks: list[Any]) -> list[Any]:
 
 def _stored(technique: TechniqueName, spectrum: Trace | Plane) -> StoredSpectrum:
     if isinstance(spectrum, Plane):
-        return PickedSpectrum(technique, data=spectrum)
+        return PickedSpectrum(technique, data=spectrum.thinned(_MOST_DRAWN_POINTS))
     ends, size = (float(spectrum.ppm.min()), float(spectrum.ppm.max())), len(spectrum.ppm)
     if spectrum.is_line_list:
         return StoredSpectrum(technique, None, *ends, peaks=size)

@@ -1,7 +1,7 @@
 import { TECHNIQUES } from "/page/techniques.js";
 import { $, LABELS, TECHNIQUE_OPTION, ask, make, showError } from "./common.js";
 import { appendFiles, clearFiles, watchFiles } from "./files.js";
-import { editedQuery, forgetChoices, showReading } from "./peaks.js";
+import { editedQuery, forgetChoices, readingKey, showReading } from "./peaks.js";
 import { cancelSearch, search } from "./search.js";
 
 const SPECTRA = ["text", ...Object.keys(TECHNIQUES), "files"];
@@ -89,7 +89,7 @@ async function run() {
   try {
     if (!asked) throw new Error($("read-error").hidden ? "Give a spectrum first, or try an example." : "Correct the sample first.");
     if (asked[1].structures?.length === 0) throw new Error("Give a structure to verify.");
-    const found = await search(...asked);
+    const found = await search(...asked, readingKey());
     if (!found) return;
     showResult(found, asked);
     if (question.getBoundingClientRect().top > innerHeight / 2) question.scrollIntoView();

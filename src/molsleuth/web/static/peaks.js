@@ -10,6 +10,7 @@ const choices = new Map();
 const inUse = (peak) => choices.get(peak.key) ?? !peak.removed;
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+export const readingKey = () => reading?.key ?? "";
 export const forgetChoices = () => choices.clear();
 
 export function showReading(next, onEdit) {
@@ -29,7 +30,7 @@ export function showReading(next, onEdit) {
   $("notes").replaceChildren(...notes.map((note) => make("li", {}, forThePage(note))));
 }
 
-function listBlock({ field, title, peaks }, onEdit) {
+function listBlock({ field, title, peaks, drawings }, onEdit) {
   const total = make("span");
   const count = () => (total.textContent = summary(field, peaks.filter(inUse)));
   const folded = peaks.filter((peak) => peak.removed).length > MOST_REMOVED_SHOWN;
@@ -41,7 +42,9 @@ function listBlock({ field, title, peaks }, onEdit) {
     (folded && !inUse(peak) ? hidden : shown).push(toggle(peak, () => count() && onEdit()));
   }
   count();
-  const block = make("div", { className: field }, make("h3", {}, `${TITLES[title] ?? title} `, total), ...shown);
+  // The server draws these from numbers and escaped text.
+  const figures = drawings.map((svg) => make("figure", { innerHTML: svg }));
+  const block = make("div", { className: field }, make("h3", {}, `${TITLES[title] ?? title} `, total), ...figures, ...shown);
   if (hidden.length) block.append(make("details", {}, make("summary", {}, `${hidden.length} removed`), ...hidden));
   return block;
 }

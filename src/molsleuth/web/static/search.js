@@ -10,12 +10,12 @@ export function cancelSearch() {
 }
 
 /** Resolves to { address, html }, or to null if it was cancelled or another took its place. */
-export async function search(task, query) {
+export async function search(task, query, reading) {
   cancelSearch();
   const own = (current = {});
   showProgress(own, null);
   try {
-    const { job } = await ask(`/page/${task}`, postJson(JSON.stringify(query)));
+    const { job } = await ask(`/page/${task}?reading=${reading}`, postJson(JSON.stringify(query)));
     const address = (own.address = `/page/jobs/${job}`);
     while (current === own) {
       const { state, progress, html } = await ask(address);
