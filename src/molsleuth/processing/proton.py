@@ -71,7 +71,7 @@ def pick_protons(trace: Trace) -> ProtonSpectrum:
         return _fields(found, unit, relative_error, skimmed + min(hidden, unit))
 
     suspected = [found for suspect in suspects for found in suspect.signals]
-    peaks = []
+    peaks: list[dict[str, Any]] = []
     for found in (part for m in multiplets if m not in suspected for part in _split(m, unit)):
         protons, clear = found.area / unit, found.area_above_neighbours / unit
         if protons > _MOST_BROAD_PROTONS and found.pattern[0] == "br s" and found.centre_ppm > 2:

@@ -147,7 +147,11 @@ def _line_marks(marks: list[_Mark], axis: Axis, y: float) -> Iterator[Markup]:
             for row, spans in enumerate(taken):
                 if all(span[1] < start or end < span[0] for start, end in spans):
                     spans.append(span)
-                    looks = {"font_size": 9.5, "fill": mark.colour, "stroke": "none"}
+                    looks: dict[str, Any] = {
+                        "font_size": 9.5,
+                        "fill": mark.colour,
+                        "stroke": "none",
+                    }
                     parts.append(label(text, x, y + 13 + 10 * row, **looks, class_="number"))
                     break
                 if mark.reason and any(start < axis.place(ppm) < end for start, end in spans):
@@ -169,7 +173,7 @@ def _plane(plane: Plane, marks: list[_Mark], moved: list[float], name: str) -> M
     rows = np.flatnonzero((f1_ppm >= down.low) & (f1_ppm <= down.high))
     columns = np.flatnonzero((f2_ppm >= across.low) & (f2_ppm <= across.high))
     if min(len(rows), len(columns)) > 1:
-        x, y = _column(across, f2_ppm[columns]), down.place(f1_ppm[rows])  # type: ignore[arg-type]
+        x, y = _column(across, f2_ppm[columns]), np.vectorize(down.place)(f1_ppm[rows])
         paths = _contours(x, y, plane.intensity[np.ix_(rows, columns)])
         parts.append(_stretched(paths, _PLANE_BOTTOM))
     for mark in marks:
