@@ -198,3 +198,18 @@ def test_enter_runs_the_search_with_a_mass_as_it_is_typed(page):
     page.keyboard.press("Enter")
     expect(best(page)).to_have_text("ethyl acetate")
     expect(page.locator("#facts")).to_contain_text("Mass 88.11")
+
+
+def test_a_spectrum_is_drawn_on_the_page_and_in_its_report(page, tmp_path):
+    ppm = np.linspace(180, 0, 4000)
+    lines = sum(1 / (1 + ((ppm - at) / 0.05) ** 2) for at in (171.1, 60.4, 21.0, 14.2))
+    intensity = lines + np.random.default_rng(0).normal(0, 0.005, len(ppm))
+    np.savetxt(
+        tmp_path / "13c.csv", np.c_[ppm, intensity], delimiter=",", header="13C ppm,y", comments=""
+    )
+    page.locator("#choose-files").set_input_files(tmp_path / "13c.csv")
+    expect(page.locator(".measured g")).to_have_count(4)
+    run(page)
+    expect(best(page)).to_have_text("ethyl acetate")
+    page.goto(download(page, "Report", tmp_path).as_uri())
+    expect(page.locator(".measured g")).to_have_count(4)

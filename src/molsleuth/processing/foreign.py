@@ -82,7 +82,7 @@ def find_medium(multiplets: list[Multiplet], named: Solvent | None) -> Medium:
                 return medium
     largest = max(multiplets, key=lambda found: found.area, default=None)
     is_water = largest and largest.is_one_line and 4.65 < largest.top.ppm < 4.9
-    if not named and largest and is_water and 0.8 * total < largest.area < 0.999 * total:
+    if not named and largest and is_water and 0.4 * total < largest.area and multiplets[5:]:
         return _medium(multiplets, HEAVY_WATER)
     return _medium(multiplets, named) if named else Medium(None, [], _zero(multiplets) or 0.0)
 

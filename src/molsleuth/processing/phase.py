@@ -60,7 +60,7 @@ def _signal_regions(spectrum: Complex, hz_per_point: float) -> list[tuple[slice,
     slope = np.abs(np.roll(spectrum, lag) - np.roll(spectrum, -lag))
     slope[:lag] = slope[-lag:] = 0
     is_signal = slope > max(5 * np.median(slope), 0.004 * slope.max())
-    margin = int(np.clip(15 / hz_per_point, 4, max(len(spectrum) // 16, 4)))
+    margin = int(np.clip(15 / hz_per_point, 4, max(len(spectrum) // 200, 4)))
     # Neighbours lie on each other's tails, and can only be measured together.
     joined = ndimage.maximum_filter1d(is_signal, 6 * margin + 1)
     labels, _ = ndimage.label(ndimage.minimum_filter1d(joined, 4 * margin + 1))

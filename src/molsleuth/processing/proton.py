@@ -55,6 +55,8 @@ def pick_protons(trace: Trace) -> ProtonSpectrum:
         multiplets = _signals(_skimmed(whole, buried))
     suspects = find_suspects(multiplets, medium)
     own = _own_signals(multiplets, suspects)
+    if multiplets and not own:
+        raise UnusableExperiment("it shows only the solvent, water or TMS; check the sample")
     if not own:
         return ProtonSpectrum(trace, [], medium.solvent, notes)
     if sum(m.area for m in own if m.centre_ppm < -1) > 0.5 * sum(m.area for m in own):
@@ -242,6 +244,11 @@ def _split(found: Multiplet, unit: float) -> list[Multiplet]:
         floor = found.profile.intensity[left.stop] / min(left.height, right.height)
         protons = np.array([left.area, right.area]) / unit
         whole = protons.round()
+        # No coupling parts a multiplet into unlike halves, so these need not be whole.
+        is_unlike = protons.max() > 1.6 * protons.min() > 1.3 and gap_hz > USUAL_COUPLING_HZ
+        if is_unlike and floor < 0.25 and found.pattern[0] == "m":
+            options.append((gap_hz, left, right))
+            continue
         if floor > 0.25 or whole.min() < 1 or (abs(protons - whole) > 0.15 + 0.03 * whole).any():
             continue
         # Equal halves are as likely a doublet, unless they are methyls too far apart for one.

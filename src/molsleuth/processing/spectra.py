@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +99,8 @@ class Plane:
 
     def thinned(self, most: int) -> Self:
         """With at most this many points along each axis, of which each is the extreme of a run."""
-        values, axes = (self.intensity / (np.abs(self.intensity).max() or 1)).astype(np.float32), []
+        values: Any = (self.intensity / (np.abs(self.intensity).max() or 1)).astype(np.float32)
+        axes = []
         for axis, ppm in enumerate((self.f1_ppm, self.f2_ppm)):
             run = -(-len(ppm) // most)
             starts = np.arange(0, len(ppm), run)

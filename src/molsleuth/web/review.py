@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from molsleuth.cleanup.edits import LISTS
 from molsleuth.report import inputs, plots, traces
 from molsleuth.workflows.read import Reading
 
@@ -10,7 +9,7 @@ from molsleuth.workflows.read import Reading
 def review(reading: Reading) -> dict[str, Any]:
     """`query` is the evidence less its peak lists, which the page fills with the peaks in use."""
     evidence = reading.evidence
-    removed, drawings = reading.changes.removed, traces.drawings(reading)
+    removed = reading.changes.removed
     lists = []
     for field, title in inputs.PEAK_LISTS.items():
         peaks: list[tuple[inputs.AnyPeak, str | None]]
@@ -18,8 +17,7 @@ def review(reading: Reading) -> dict[str, Any]:
         peaks += [(peak, reason) for own, peak, reason in removed if own == field]
         if peaks:
             listed = [_describe(*pair) for pair in sorted(peaks, key=lambda p: -_position(p[0]))]
-            own = [d.svg for d in drawings if LISTS[d.field].list_field == field]
-            lists.append({"field": field, "title": title, "peaks": listed, "drawings": own})
+            lists.append({"field": field, "title": title, "peaks": listed})
     return {
         "query": evidence.model_dump(
             mode="json", exclude_defaults=True, exclude={*inputs.PEAK_LISTS}
@@ -27,6 +25,7 @@ def review(reading: Reading) -> dict[str, Any]:
         "lists": lists,
         "curve": evidence.ir
         and {"summary": inputs.curve_summary(evidence), "svg": plots.measured_ir(evidence.ir)},
+        "drawings": [drawing._asdict() for drawing in traces.drawings(reading)],
         "facts": inputs.facts(evidence),
     }
 

@@ -16,6 +16,10 @@ export const forgetChoices = () => choices.clear();
 export function showReading(next, onEdit) {
   reading = next;
   $("reading").hidden = !reading;
+  // The server draws these from numbers and escaped text.
+  const figures = (reading?.drawings ?? []).map(({ field, svg }) => make("figure", { className: field, innerHTML: svg }));
+  $("measured").hidden = !figures.length;
+  $("measured").replaceChildren($("measured").firstElementChild, ...figures);
   if (!reading) return;
   const blocks = reading.lists.map((list) => listBlock(list, onEdit));
   if (reading.curve) {
@@ -30,7 +34,7 @@ export function showReading(next, onEdit) {
   $("notes").replaceChildren(...notes.map((note) => make("li", {}, forThePage(note))));
 }
 
-function listBlock({ field, title, peaks, drawings }, onEdit) {
+function listBlock({ field, title, peaks }, onEdit) {
   const total = make("span");
   const count = () => (total.textContent = summary(field, peaks.filter(inUse)));
   const folded = peaks.filter((peak) => peak.removed).length > MOST_REMOVED_SHOWN;
@@ -42,9 +46,7 @@ function listBlock({ field, title, peaks, drawings }, onEdit) {
     (folded && !inUse(peak) ? hidden : shown).push(toggle(peak, () => count() && onEdit()));
   }
   count();
-  // The server draws these from numbers and escaped text.
-  const figures = drawings.map((svg) => make("figure", { innerHTML: svg }));
-  const block = make("div", { className: field }, make("h3", {}, `${TITLES[title] ?? title} `, total), ...figures, ...shown);
+  const block = make("div", { className: field }, make("h3", {}, `${TITLES[title] ?? title} `, total), ...shown);
   if (hidden.length) block.append(make("details", {}, make("summary", {}, `${hidden.length} removed`), ...hidden));
   return block;
 }
