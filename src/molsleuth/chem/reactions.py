@@ -100,10 +100,18 @@ def one_reaction_from(mol: Chem.Mol) -> dict[str, tuple[Chem.Mol, str]]:
     flat.UpdatePropertyCache()
     found: dict[str, tuple[Chem.Mol, str]] = {}
     with rdBase.BlockLogs():
-        for product, change in (*_cuts(flat), *_reacted(flat, _reactions())):
+        for product, change in (
+            *sorted(_cuts(flat), key=_is_exchange),
+            *_reacted(flat, _reactions()),
+        ):
             if not Chem.SanitizeMol(product, catchErrors=True):
                 found.setdefault(Chem.MolToSmiles(product), (product, change))
     return {text: one for text, one in found.items() if text != own and "." not in text}
+
+
+def _is_exchange(found: tuple[Chem.Mol, str]) -> bool:
+    """Of two ways to say it, "without the acetyl" is plainer than "with hydroxy in place of"."""
+    return not found[1].startswith("without")
 
 
 @cache

@@ -35,6 +35,13 @@ class Libraries:
     def find(self, entry: Entry, measured_first: bool = False) -> tuple[Entry, str] | None:
         return find(entry, [*dict.fromkeys(self._measured * measured_first + self.each)])
 
+    def records(self, entry: Entry) -> int:
+        """How many databases list this skeleton; 0 if no library has it."""
+        found = _rows_like(entry, self.each)
+        return max(
+            (int(one.numbers(shard, "records")[row]) for one, shard, row in found), default=0
+        )
+
     def references(self, entry: Entry) -> list[Evidence]:
         """What they have measured of this skeleton."""
         stored = (

@@ -62,9 +62,9 @@ def _as_drawn(text: str, name: str | None, libraries: Sequence[Library]) -> Prop
     own = entry_of(neutralised(drawing.mol))
     known, _ = find(own, libraries) or find(entry_of(drawing.mol), libraries) or (own, None)
     smiles = drawing.smiles if "\n" in text.strip() else text.strip()
-    return Proposal(
-        replace(known, smiles=smiles, name=name or _name_of(own.smiles, known)), drawing
-    )
+    if not name and (name := _name_of(own.smiles, known)) and drawing.formulas[0].labels:
+        name = f"{name}, isotope-labelled"
+    return Proposal(replace(known, smiles=smiles, name=name), drawing)
 
 
 def _name_of(smiles: str, entry: Entry) -> str | None:

@@ -15,4 +15,4 @@ def log_odds_of(chance: Any, margin: float) -> Any:
 
 
 def shares_of(logits: np.ndarray) -> np.ndarray:
-    return np.exp(logits - np.logaddexp.reduce(logits))
+    return np.exp(logits - np.logaddexp.reduce(logits, initial=-np.inf))

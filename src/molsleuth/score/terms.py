@@ -26,7 +26,12 @@ def plausibility(scorer: Scorer, candidates: Candidates) -> np.ndarray:
 
 
 def plausibility_weight(scorer: Scorer) -> float:
-    return float(scorer.models.weights.vector("plausibility", scorer.parts).mean())
+    return scorer.models.weights.dot("plausibility", {plausibility_kind(scorer): 1})
+
+
+def plausibility_kind(scorer: Scorer) -> str:
+    """The prior counts for as much as the spectra leave open."""
+    return "nmr" if scorer.has_nmr else "ir_gas" if "ir_gas" in scorer.parts else "ir"
 
 
 def fingerprint(scorer: Scorer, candidates: Candidates) -> np.ndarray:

@@ -1,6 +1,7 @@
-"""Whether a structure is right: from how well it fits, and from how its rivals do."""
+"""Whether a structure is right: from how well it fits in itself, and from how its rivals do."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -12,24 +13,57 @@ from molsleuth.score.scorer import Scorer
 Verdict = Literal["consistent", "doubtful", "inconsistent"]
 Rivals = Mapping[str, Candidates]
 """By kind, each scored as the structure on trial is."""
-KINDS = ("reaction", "isomer", "known")
 CONSISTENT_FROM, DOUBTFUL_FROM = 0.5, 0.1
+"""Chosen on validation spectra."""
+KINDS_OF_EVIDENCE = ("correlations", "carbons", "protons", "ir", "ir_gas", "ir_bands")
+"""A lead means more with some than with others, so each has weights of its own."""
+_LEADS = (-30, -8, -3, 0, 3, 8)
+"""The odds rise with a lead along a broken line, which bends here."""
+_BEST_FIT = 3.0
+"""No fit is so good that it makes up for a rival that fits better."""
 
 
 def log_odds(scorer: Scorer, own: Candidates, rivals: Rivals) -> float:
     """That the structure is the sample's."""
-    return float(
-        np.clip(scorer.models.weights.dot("verify", features_of(scorer, own, rivals)), -30, 30)
-    )
+    features = lead_features(scorer, own, rivals) | with_fit(fit_log_odds(scorer, own))
+    weighed = scorer.models.weights.dot(f"verify {kind_of_evidence(scorer)}", features)
+    return float(np.clip(weighed, -30, 30))
 
 
-def features_of(scorer: Scorer, own: Candidates, rivals: Rivals) -> Features:
-    features = {"always": 1.0} | fit_features(scorer, own)
-    for kind in KINDS:
-        lead = own.scores[0] - rivals[kind].scores.max(initial=-np.inf)
-        features[f"ahead of {kind}"] = np.log1p(np.clip(lead, 0, 10))
-        features[f"behind {kind}"] = np.clip(-lead, 0, 40) ** 0.75
-    return features
+def fit_log_odds(scorer: Scorer, candidates: Candidates) -> float:
+    """Of the first, from its absolute fit alone. Every fault lowers them, without limit."""
+    return scorer.models.weights.dot("absolute fit", fit_features(scorer, candidates))
+
+
+def with_fit(fit: float) -> Features:
+    return {"fit": min(fit, _BEST_FIT)}
+
+
+def lead_features(scorer: Scorer, own: Candidates, rivals: Rivals) -> Features:
+    score, reacted = own.scores[0], rivals["reaction"]
+    is_smaller = [(change or "").startswith("without") for change in reacted.changes]
+    best = {
+        # Several rivals that nearly match the structure count as one that does.
+        "reaction": np.logaddexp.reduce(reacted.scores, initial=-np.inf),
+        "loss": reacted.scores[np.array(is_smaller, bool)].max(initial=-np.inf),
+        "isomer": rivals["isomer"].scores.max(initial=-np.inf),
+        "known": rivals["known"].scores.max(initial=-np.inf),
+    }
+    return {"always": 1.0, "mass_known": float(scorer.evidence.has_mass)} | {
+        f"lead on {kind} from {low}": float(
+            np.clip(score - rival, low, high) - np.clip(0, low, high)
+        )
+        for kind, rival in best.items()
+        for low, high in pairwise(_LEADS)
+    }
+
+
+def kind_of_evidence(scorer: Scorer) -> str:
+    if any(match.needs_bonds for match in scorer.matches):
+        return "correlations"
+    if scorer.has_nmr:
+        return "carbons" if any(match.screens_alone for match in scorer.matches) else "protons"
+    return scorer.parts[0]
 
 
 def verdict_of(chance: float) -> Verdict:

@@ -24,8 +24,9 @@ class Match:
     """Compares a sample with candidates' spectra. All NMR techniques share one."""
 
     name: ClassVar[str]
-    PARTS: ClassVar[dict[str, tuple[str, ...]]]
-    """Each part of the evidence that can have weights of its own, and its kinds of penalty."""
+    PARTS: ClassVar[dict[str, dict[str, float]]]
+    """Each part of the evidence that can have weights of its own; and its kinds of penalty, each
+    with a weight set by judgement, from which the fit starts."""
     FEATURES: ClassVar[tuple[str, ...]]
     """The names that `features` gives."""
     weights: dict[str, np.ndarray]

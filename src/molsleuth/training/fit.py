@@ -130,7 +130,8 @@ class _Run:
         self.say(f"{stage.name}: making {', '.join(targets)}")
         models = self.output if holds_models(self.output) else BUNDLED
         fields = _relocated(recipe.model_dump(exclude_unset=True), self.place_of)
-        job = Job(self.data, self.held_out, models, folder, self.say)
+        inputs = {key: about[key] for key in ("data", "held_out", "models")}
+        job = Job(self.data, self.held_out, models, folder, self.say, inputs)
         _module_of(stage).make(recipe.model_validate(fields), job)
         for target in targets.values():
             copy_with_record(folder / target.name, target, about)

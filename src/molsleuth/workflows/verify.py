@@ -14,12 +14,12 @@ from molsleuth.library.allowed import disagreement
 from molsleuth.library.installed import LibraryChoice
 from molsleuth.library.lookup import Proposal, look_up
 from molsleuth.library.store import Entry
+from molsleuth.models.odds import chance_of, shares_of
 from molsleuth.models.prior import keys_of
 from molsleuth.progress import report
 from molsleuth.propose.rivals import rivals_of
 from molsleuth.score import verdict
 from molsleuth.score.candidates import Candidates
-from molsleuth.score.confidence import probabilities
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.advice import advise_on_verdicts
 from molsleuth.workflows.counter_ions import without_counter_ions
@@ -28,7 +28,7 @@ from molsleuth.workflows.request import Sample, read_first, scorer_for
 from molsleuth.workflows.results import Candidate, Result
 
 MOST_STRUCTURES = 50
-_RIVALS_SHOWN, _AS_WELL = 3, 1.0
+_RIVALS_SHOWN, _AS_WELL, _POOR_FIT = 3, 1.0, -3.0
 
 
 def verify(
@@ -112,12 +112,12 @@ def _judged(
 ) -> Candidate:
     """With its verdict, and the rivals that fit about as well. `chances` are the proposals'."""
     rivals = rivals.best(2 * _RIVALS_SHOWN)
-    shares = (1 - sum(chances.values())) * probabilities("elucidate", scorer, rivals)
-    close = rivals.first(
-        min(_RIVALS_SHOWN, int((rivals.scores > candidate.score - _AS_WELL).sum()))
-    )
-    own = [
-        chances.get(key, share) for key, share in zip(keys_of(close.graphs), shares, strict=False)
-    ]
-    shown = explain(scorer, close, np.array(own))
+    fits = [verdict.fit_log_odds(scorer, rivals.take([row])) for row in range(len(rivals))]
+    # What the proposals leave is shared by score, as far as each rival fits in itself.
+    shares = (1 - sum(chances.values())) * shares_of(rivals.scores / 2) * chance_of(np.array(fits))
+    own = np.array([chances.get(k, p) for k, p in zip(keys_of(rivals.graphs), shares, strict=True)])
+    # One that explains the spectra no better than a wrong structure does is no help.
+    is_close = (rivals.scores > candidate.score - _AS_WELL) & (np.array(fits) > _POOR_FIT)
+    rows = np.flatnonzero(is_close)[:_RIVALS_SHOWN]
+    shown = explain(scorer, rivals.take(rows), own[rows])
     return replace(candidate, verdict=verdict.verdict_of(candidate.probability), rivals=shown)

@@ -84,9 +84,9 @@ class IrFit:
 class IrMatch(Match):
     name = "ir"
     PARTS: ClassVar = {
-        "ir": ("whitened", "plain", "reference"),
-        "ir_gas": ("whitened", "plain", "reference"),
-        "ir_bands": ("band_misfit",),
+        "ir": {"whitened": 6.0, "plain": 2.0, "reference": 1.0},
+        "ir_gas": {"whitened": 6.0, "plain": 2.0, "reference": 1.0},
+        "ir_bands": {"band_misfit": 0.5},
     }
     FEATURES = ("given", "log_peaks", "misfit", "plain_misfit")
 

@@ -27,7 +27,9 @@ from molsleuth.techniques.nmr.screen import Screen, screens_of
 # Lists are either careful or hurried, and a solvent moves many shifts at once. So faults come
 # together, and these let each further one cost less than the first.
 _DIMINISHING = ("log_strays", "log_missing", "log_faint", "log_misfit")
-_KINDS = (*p.PENALTIES, *_DIMINISHING)
+_KINDS = p.PENALTIES | dict.fromkeys(_DIMINISHING, 0.3)
+_PER_PROTON = {"h_misfit": 1.5, "repeat": 4.0, "hidden": 2.0, "hidden_twin": 2.0}
+"""With integrals, a proton too many or too few under a peak is a real fault."""
 _MISFITS = [p.C_MISFIT, p.H_MISFIT, p.FAR_MISFIT, p.SECOND_PROTON, p.LONE_PROTON]
 _UNSEEN = 0.2
 """Set by judgement: the share of its cost that a faint signal keeps where it seldom shows."""
@@ -35,10 +37,13 @@ _UNSEEN = 0.2
 
 class NmrMatch(Match):
     name, is_indexed_whole = "nmr", True
-    PARTS = dict.fromkeys(("c13", "hsqc", "c13+hsqc", "h1", "h1_unintegrated"), _KINDS)
+    PARTS = dict.fromkeys(("c13", "hsqc", "c13+hsqc", "h1_unintegrated"), _KINDS) | {
+        "h1": _KINDS | _PER_PROTON
+    }
     FEATURES = (
         *("given", "log_peaks", "misfit", "far_misfit", "vagueness", "strays", "stray_share"),
         *("missing", "missing_share", "faint", "repeats", "hidden", "wrong_type", "offset"),
+        *("surplus", "shortfall"),
     )
 
     def __init__(self, evidence: Evidence, models: Models) -> None:
@@ -55,7 +60,7 @@ class NmrMatch(Match):
         self._pairing_weights = np.ones((2, p.N_PENALTIES))
         for side, ((part, hides_faint), table) in enumerate(zip(parts, tables, strict=True)):
             if len(table):
-                share = np.where(np.isin(_KINDS, ("missing_faint", "log_faint")), _UNSEEN, 1)
+                share = np.where(np.isin([*_KINDS], ("missing_faint", "log_faint")), _UNSEEN, 1)
                 share = share if hides_faint else np.ones(len(_KINDS))
                 self.weights[part] = share * models.weights.vector(f"rank {part}", _KINDS)
                 pairing = models.weights.vector(f"pair {part}", p.PENALTIES)
@@ -117,6 +122,8 @@ class NmrMatch(Match):
             "hidden": np.log1p(own[p.HIDDEN] + own[p.HIDDEN_TWIN] * (part == "h1")),
             "wrong_type": np.log1p(own[p.WRONG_TYPE] + own[p.NO_CROSS_PEAK]),
             "offset": own[p.C_OFFSET] + own[p.H_OFFSET],
+            "surplus": own[p.SURPLUS],
+            "shortfall": own[p.SHORTFALL],
         }
 
     def explain(

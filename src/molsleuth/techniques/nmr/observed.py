@@ -82,7 +82,7 @@ def observe(evidence: Evidence, way_up: int = 1) -> Observed:
         Carbon(
             float(np.mean([peak.c for peak in group])) - c_offset,
             cross_peaks=group,
-            hydrogens=_mask(_HYDROGENS_BY_SIGN[way_up * group[0].sign]),
+            hydrogens=_mask(_HYDROGENS_BY_SIGN[way_up * (group[0].sign or group[-1].sign)]),
             required=not all(_may_be_solvent(peak, solvent) for peak in group),
         )
         for group in _grouped(cross_peaks, way_up, [line.shift + c_offset for line in lines])
@@ -90,7 +90,7 @@ def observe(evidence: Evidence, way_up: int = 1) -> Observed:
     carbons = []
     for carbon in sorted(_joined(lines, bearers), key=lambda carbon: carbon.shift):
         carbons.append(carbon)
-        if len(carbon.cross_peaks) == 2 and not carbon.cross_peaks[0].sign:
+        if len(carbon.cross_peaks) == 2 and not any(peak.sign for peak in carbon.cross_peaks):
             second = {"cross_peaks": carbon.cross_peaks[1:], "required": False, "is_line": False}
             carbons.append(replace(carbon, **second, is_second=True))  # type: ignore[arg-type]
     table = _carbon_table(carbons, evidence, h_offset)
@@ -158,6 +158,13 @@ def _grouped(
     def line_of(peak: CrossPeak) -> float:
         return min(lines, key=lambda line: abs(line - peak.c), default=0)
 
+    def may_be_twins(a: CrossPeak, b: CrossPeak) -> bool:
+        if b.c - a.c > _TWINS_PPM[way_up * (a.sign or b.sign)]:
+            return False
+        if lines and line_of(a) == line_of(b):
+            return True
+        return b.c - a.c <= 0.05 * (not lines) if is_tidy else bool(a.sign or b.sign or not lines)
+
     # Whoever wrote one 13C shift for two protons has done so for every CH2.
     is_tidy = len({peak.c for peak in peaks}) < 0.9 * len(peaks)
     able = [peak for peak in peaks if way_up * peak.sign <= 0 and peak.c < 125 and peak.h < 6.6]
@@ -165,9 +172,7 @@ def _grouped(
         (b.c - a.c, abs(b.h - a.h), first, second)
         for first, a in enumerate(able)
         for second, b in enumerate(able[first + 1 : first + 4], first + 1)
-        if a.sign == b.sign
-        and b.c - a.c <= (0.05 if is_tidy else _TWINS_PPM[way_up * a.sign])
-        and (line_of(a) == line_of(b) or (a.sign and not is_tidy))
+        if may_be_twins(a, b)
     ]
     groups: list[tuple[CrossPeak, ...]] = []
     paired: set[CrossPeak] = set()

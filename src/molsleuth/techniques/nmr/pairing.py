@@ -36,13 +36,15 @@ PENALTIES = {
     "solvent_shift": 1.0,
     "integral_misfit": 0.5,  # the distance of integrals from whole protons
     "rescaled": 1.5,
+    "surplus": 0.5,  # more rows than there are signals, however they are paired
+    "shortfall": 0.5,
 }
 """Each with a weight set by judgement, from which the fit starts."""
 (
     C_MISFIT, H_MISFIT, FAR_MISFIT, SECOND_PROTON, LONE_PROTON, WRONG_TYPE, SPLIT_PAIR,
     NO_CROSS_PEAK, C_VAGUENESS, H_VAGUENESS, STRAY_CARBON, STRAY_PROTON, REPEAT, MISSING,
     MISSING_FAINT, HIDDEN, HIDDEN_TWIN, C_OFFSET, H_OFFSET, SOLVENT_SHIFT, INTEGRAL_MISFIT,
-    RESCALED,
+    RESCALED, SURPLUS, SHORTFALL,
 ) = range(len(PENALTIES))  # fmt: skip
 N_PENALTIES = len(PENALTIES)
 Offsets = tuple[float, float, float]
@@ -224,6 +226,15 @@ def pairing_of(
             penalties[WRONG_TYPE] += weight * wrong
             penalties[SPLIT_PAIR] += split
             penalties[NO_CROSS_PEAK] += lacking
+    surplus, shortfall = float(-m), float(-n)
+    for i in range(n):
+        surplus += rows[i, o.REQUIRED]
+    for j in range(m):
+        shortfall += 1 - signals[j, s.IS_FAINT]
+    penalties[SURPLUS], penalties[SHORTFALL] = (
+        np.log1p(max(surplus, 0)),
+        np.log1p(max(shortfall, 0)),
+    )
     penalties[C_OFFSET] = np.log1p((offsets[0] / _C_OFFSET_PPM) ** 2)
     penalties[H_OFFSET] = np.log1p((offsets[1] / _H_OFFSET_PPM) ** 2)
     penalties[SOLVENT_SHIFT] = np.log1p((offsets[2] / _SOLVENT_SHIFT_PPM) ** 2)

@@ -38,5 +38,6 @@ _MAKING = (
     Stage("prior", "prior", ("prior.npz",)),
     Stage("classes", "classes", ("classes.npz",)),
 )
-STAGES = _MAKING
-SHIPPED = tuple(name for stage in STAGES for name in stage.makes if not name.startswith("work/"))
+_MODELS = tuple(name for stage in _MAKING for name in stage.makes if not name.startswith("work/"))
+STAGES = (*_MAKING, Stage("scoring", "scoring", ("scoring.json",), uses=_MODELS))
+SHIPPED = (*_MODELS, "scoring.json")

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -25,6 +25,8 @@ class Job(NamedTuple):
     folder: Path
     """The stage's own. What it leaves there is kept until its recipe or an input changes."""
     say: Say
+    inputs: dict[str, Any]
+    """The digests of its data, its held-out list and its models."""
 
 
 class Source(Frozen):

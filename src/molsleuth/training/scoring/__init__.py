@@ -1,0 +1,1 @@
+"""Fit scoring.json on validation spectra: the scorer's weights, and every probability."""
