@@ -58,6 +58,9 @@ def test_each_dialect_of_jcamp(read_data):
     for text in (
         fids.jcamp(fid),
         fids.jcamp(fids.delayed(fid, 67.98), **carrier, **bruker),
+        fids.jcamp(fids.delayed(fid, 67.98)),
+        fids.jcamp(fid, **carrier, **bruker),
+        fids.jcamp(fid + 0.5),
         fids.jcamp(fids.proton_fid(first=8).conj(), **carrier, **{"$REVERSE": "yes", "$TDoff": -8}),
         fids.jcamp(fid, **{"$REFERENCE_POINT": 400}),
         fids.jcamp(fid, **{".SHIFT REFERENCE": "INTERNAL, CDCl3, 4097, 5.0"}),

@@ -60,6 +60,11 @@ def test_a_set_of_experiments(sample, pack):
     assert ["mlev" in skipped[0], "hsqcdi" in skipped[1]] == [True, True]
 
 
+def test_a_second_axis_that_was_left_behind_is_ignored(tmp_path):
+    made.parameter_file(made.bruker_1d(tmp_path, made.proton_trace()) / "acqu2s", NUC1="<13C>")
+    assert signals(read(tmp_path)) == SIGNALS
+
+
 def test_a_stated_technique_selects_or_refuses(sample):
     assert read(sample, "c13").evidence.techniques == ("c13",)
     for number, reason in {"1": "--h1", "3": "not used", "4": "not used"}.items():

@@ -110,6 +110,14 @@ def test_a_whole_number_of_protons_does_not_save_dmso_or_its_water():
     assert labels(quintet(2.5, 4), "DMSO", broad(3.33, 2, 9)) == {2.5: "solvent", 3.33: "water"}
 
 
+def test_water_that_runs_into_a_signal_is_parted_from_it():
+    values = made.proton_trace([*CROTONATE, *quintet(2.5, 1), (3.38, 2, [(6.5, 1)])])
+    peaks = protons(values + broad(3.33, 20, 12), "DMSO")
+    found = [(round(p.shift, 2), p.foreign) for p in peaks if 3 < p.shift < 4]
+    assert found == [(3.38, None), (3.33, "water")]
+    assert next(p.n for p in peaks if 3.35 < p.shift < 4) == pytest.approx(2, abs=0.8)
+
+
 def test_grease_is_sought_where_it_lies_in_this_solvent():
     found = labels([*quintet(2.05, 1, 2.2), (0.13, 2, [])], "acetone")
     assert found == {2.05: "solvent", 0.13: "grease"}

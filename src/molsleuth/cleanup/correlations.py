@@ -61,7 +61,7 @@ def remove_unmatched(evidence: Evidence) -> Evidence:
             ]
             if missing and not _is_only_unseen(peak, missing, typical, technique, evidence):
                 doomed.append(peak)
-        evidence = without(evidence, doomed, "at no signal of the other spectra")
+        evidence = without(evidence, doomed, "artefacts, which meet no signal of the other spectra")
     return evidence
 
 

@@ -82,7 +82,10 @@ def to_trace(fid: Fid) -> Trace:
     from nmrglue import proc_base, proc_lp
 
     axis = fid.direct
-    values, delay = fid.values[: round(_LONGEST_SECONDS * axis.width_hz + fid.delay)], fid.delay
+    delay = _checked_delay(fid)
+    values = fid.values[: round(_LONGEST_SECONDS * axis.width_hz + delay)]
+    # An offset in the receiver would be a line at the carrier.
+    values = values - values[-len(values) // 4 :].mean()
     if delay < 0:
         values = proc_lp.lp(values, round(-delay), slice(0, 512), 32, "b", "before", None)
         delay = 0.0
@@ -96,6 +99,15 @@ def to_trace(fid: Fid) -> Trace:
     note = f"The {axis.nucleus} FID was transformed and phased."
     experiment = replace(fid.experiment, notes=(*fid.experiment.notes, note))
     return Trace(ppm, intensity, axis.nucleus, axis.mhz, experiment)
+
+
+def _checked_delay(fid: Fid) -> float:
+    """A converted FID may have lost the filter's delay but not its record, or the reverse."""
+    size = np.abs(fid.values[:256])
+    opening, onset = size[:4].mean() / (size.max() or 1), int(np.argmax(size > 0.5 * size.max()))
+    if fid.delay > 8 and opening > 0.3:
+        return 0.0
+    return float(onset) if fid.delay == 0 and opening < 0.02 and onset > 12 else fid.delay
 
 
 def transform(values: Complex, axis: Dimension, delay: float = 0.0) -> tuple[Floats, Complex]:

@@ -1,6 +1,6 @@
 """The signals of a 1H spectrum that may not be the compound's, known by shift and by shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -85,6 +85,49 @@ def find_medium(multiplets: list[Multiplet], named: Solvent | None) -> Medium:
     if not named and largest and is_water and 0.4 * total < largest.area and multiplets[5:]:
         return _medium(multiplets, HEAVY_WATER)
     return _medium(multiplets, named) if named else Medium(None, [], _zero(multiplets) or 0.0)
+
+
+def with_water_apart(multiplets: list[Multiplet], medium: Medium) -> list[Multiplet]:
+    """A wet solvent's water is broader than the compound's lines, and often runs into them."""
+    solvent = medium.solvent
+    if (
+        solvent is None
+        or solvent.name in _DRY
+        or any(s.is_sure for s in _water(multiplets, medium))
+    ):
+        return multiplets
+    parts = []
+    for found in multiplets:
+        top, width_hz = found.lines.index(found.top), found.profile.width_hz
+        others = [width_hz(line) for line in found.main_lines if line is not found.top]
+        is_near = any(
+            abs(found.top.ppm - medium.offset_ppm - ppm) < 0.1 for ppm in solvent.water_ppm
+        )
+        sharp_hz = _sharp_width_hz([other for other in multiplets if other is not found])
+        is_broad = found.top_width_hz > max(2.5, 1.5 * sharp_hz, min(others, default=np.inf))
+        if is_near and is_broad and found.pattern[0] == "m":
+            if top:
+                before, found = found.split(top)
+                parts.append(before)
+            parts += found.split(1) if found.lines[1:] else [found]
+        else:
+            parts.append(found)
+    return parts
+
+
+def off_foreign_tails(multiplets: list[Multiplet], suspects: list[Suspect]) -> list[Multiplet]:
+    """In a dilute sample, the tail of water may add more to a signal than it has itself."""
+    suspected = [found for suspect in suspects for found in suspect.signals]
+    large = [s.signals[0] for s in suspects if s.kind in ("water", "solvent")]
+    signals = []
+    for found in multiplets:
+        ppm, mhz = found.profile.ppm[found.start : found.stop], found.profile.mhz
+        tails = (
+            m.height / (1 + (2 * (ppm - m.top.ppm) * mhz / m.top_width_hz) ** 2) for m in large
+        )
+        tail = float(sum(map(np.mean, tails)))
+        signals.append(found if found in suspected else replace(found, foreign_tail=tail))
+    return [found for found in signals if found.area > 0]
 
 
 def find_suspects(multiplets: list[Multiplet], medium: Medium) -> list[Suspect]:

@@ -1,8 +1,12 @@
 """Areas, to numbers of protons."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
+from molsleuth.processing.couplings import MAX_COUPLING_HZ
+from molsleuth.processing.multiplets import USUAL_COUPLING_HZ, Multiplet
 from molsleuth.processing.spectra import Floats
 
 # Between a third and a half, either of which is a real signal if the scale is a multiple too low.
@@ -45,3 +49,76 @@ def area_of_one_proton(areas: Floats, methyl_chances: Floats) -> float:
 def is_whole(protons: float) -> bool:
     nearest = round(protons)
     return nearest >= 1 and abs(protons - nearest) <= 0.08 + RELATIVE_ERROR * nearest
+
+
+def unit_of(signals: list[Multiplet], unseen_ppm: list[float]) -> float:
+    """A broad OH or NH does not set the scale, nor a signal on a tail or over the solvent."""
+    signals = sorted(signals, key=lambda found: -found.area)
+    if signals[3:] and signals[0].pattern[0] == "br s" and signals[0].area > 3 * signals[1].area:
+        signals = signals[1:]
+    sharp = [m for m in signals if m.line_width_hz < 8 and m.area_above_neighbours > 0.5 * m.area]
+    is_most = sum(found.area for found in sharp) > 0.5 * sum(found.area for found in signals)
+    if is_most and sum(found.area > 0.05 * signals[0].area for found in sharp) >= 2:
+        signals = sharp
+    clear = [m for m in signals if not any(m.covers(ppm, 0.03) for ppm in unseen_ppm)]
+    if sum(found.area > 0.05 * signals[0].area for found in clear) >= 3:
+        signals = clear
+    # The cut between two multiplets that nearly touch may run through a third.
+    signals.sort(key=lambda found: found.start)
+    regions = [[signals[0]]]
+    for left, right in pairwise(signals):
+        gap_hz = (right.lines[0].ppm - left.lines[-1].ppm) * left.profile.mhz
+        if gap_hz < MAX_COUPLING_HZ and "m" in (left.pattern[0], right.pattern[0]):
+            regions[-1].append(right)
+        else:
+            regions.append([right])
+    return area_of_one_proton(
+        np.array([sum(found.area for found in region) for region in regions]),
+        np.array([min(map(_methyl_chance, region)) for region in regions]),
+    )
+
+
+def _methyl_chance(found: Multiplet) -> float:
+    multiplicity, couplings_hz = found.pattern
+    if multiplicity == "s":
+        return 0.6 if found.centre_ppm < 4.1 else 0.0
+    is_ethyl_or_isopropyl = multiplicity in ("d", "t") and 5 < couplings_hz[0] < 8
+    return 0.9 if is_ethyl_or_isopropyl and found.centre_ppm < 1.4 else 0.0
+
+
+def split_by_counts(found: Multiplet, unit: float) -> list[Multiplet]:
+    """Part a run of lines where a clear gap leaves a whole number of protons on each side."""
+    if found.area < 1.6 * unit or len(found.lines) > 200:
+        return [found]
+    options = []
+    for before in range(1, len(found.lines)):
+        left, right = found.split(before)
+        gap_hz = (right.lines[0].ppm - left.lines[-1].ppm) * found.profile.mhz
+        floor = found.profile.intensity[left.stop] / min(left.height, right.height)
+        protons = np.array([left.area, right.area]) / unit
+        whole = protons.round()
+        # No coupling parts a multiplet into unlike halves, so these need not be whole.
+        is_unlike = protons.max() > 1.6 * protons.min() > 1.3 and gap_hz > USUAL_COUPLING_HZ
+        if is_unlike and floor < 0.25 and found.pattern[0] == "m":
+            options.append((gap_hz, left, right))
+            continue
+        if floor > 0.25 or whole.min() < 1 or (abs(protons - whole) > 0.15 + 0.03 * whole).any():
+            continue
+        # Equal halves are as likely a doublet, unless they are methyls too far apart for one.
+        if whole[0] == whole[1] and len(left.main_lines) == len(right.main_lines):
+            is_apart = gap_hz > USUAL_COUPLING_HZ and whole[0] % 3 == 0
+        else:
+            is_apart = gap_hz > USUAL_COUPLING_HZ or _is_between_multiplets(found, before, gap_hz)
+        if is_apart:
+            options.append((gap_hz, left, right))
+    if not options:
+        return [found]
+    _, left, right = max(options, key=lambda option: option[0])
+    return split_by_counts(left, unit) + split_by_counts(right, unit)
+
+
+def _is_between_multiplets(found: Multiplet, before: int, gap_hz: float) -> bool:
+    """A multiplet is tallest in its middle, so low lines on both sides of a gap mark two ends."""
+    left, right = found.split(before)
+    ends = left.lines[-1].height / left.height, right.lines[0].height / right.height
+    return gap_hz > 3 and max(ends) < 0.7

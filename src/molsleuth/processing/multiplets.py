@@ -1,6 +1,6 @@
 """The lines of a 1H spectrum, grouped into multiplets and measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -56,16 +56,22 @@ class Multiplet:
     lines: list[Line]
     start: int
     stop: int
+    foreign_tail: float = 0.0
+    """The mean height under it of the tails of water and the solvent."""
 
     @cached_property
     def area(self) -> float:
+        return self.whole_area - self.foreign_tail * (self.stop - self.start)
+
+    @property
+    def whole_area(self) -> float:
         return float(self.profile.intensity[self.start : self.stop].sum())
 
     @property
     def area_above_neighbours(self) -> float:
         """The area less what the tail of a larger signal has put under it."""
         floor = self.profile.intensity[[self.start, self.stop - 1]].clip(0).mean()
-        return self.area - float(floor) * (self.stop - self.start)
+        return self.whole_area - float(floor) * (self.stop - self.start)
 
     @cached_property
     def top(self) -> Line:
@@ -110,8 +116,8 @@ class Multiplet:
     def split(self, before: int) -> tuple["Multiplet", "Multiplet"]:
         cut = self.profile.valley(self.lines[before - 1], self.lines[before])
         return (
-            Multiplet(self.profile, self.lines[:before], self.start, cut),
-            Multiplet(self.profile, self.lines[before:], cut, self.stop),
+            replace(self, lines=self.lines[:before], stop=cut),
+            replace(self, lines=self.lines[before:], start=cut),
         )
 
     @cached_property

@@ -1,17 +1,14 @@
 """The signals of a 1H spectrum: shifts, integrals and multiplicities."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from molsleuth.chem.solvents import Solvent, find_solvent
-from molsleuth.processing import integrals, phase, picking
-from molsleuth.processing.couplings import MAX_COUPLING_HZ
-from molsleuth.processing.foreign import Medium, Residue, Suspect, find_medium, find_suspects
+from molsleuth.processing import foreign, integrals, phase, picking
+from molsleuth.processing.foreign import Medium, Residue, Suspect
 from molsleuth.processing.multiplets import (
-    USUAL_COUPLING_HZ,
     Multiplet,
     Profile,
     find_multiplets,
@@ -49,11 +46,13 @@ def pick_protons(trace: Trace) -> ProtonSpectrum:
     whole, is_rephased = _profile(trace)
     notes = ["The 1H spectrum was out of phase, and has been phased."] if is_rephased else []
     multiplets = _signals(whole)
-    medium = find_medium(multiplets, find_solvent(trace.experiment.solvent))
+    medium = foreign.find_medium(multiplets, find_solvent(trace.experiment.solvent))
     buried = [residue for residue in medium.residues if not residue.is_alone]
     if buried:
         multiplets = _signals(_skimmed(whole, buried))
-    suspects = find_suspects(multiplets, medium)
+    multiplets = foreign.with_water_apart(multiplets, medium)
+    suspects = foreign.find_suspects(multiplets, medium)
+    multiplets = foreign.off_foreign_tails(multiplets, suspects)
     own = _own_signals(multiplets, suspects)
     if multiplets and not own:
         raise UnusableExperiment("it shows only the solvent, water or TMS; check the sample")
@@ -62,19 +61,24 @@ def pick_protons(trace: Trace) -> ProtonSpectrum:
     if sum(m.area for m in own if m.centre_ppm < -1) > 0.5 * sum(m.area for m in own):
         raise UnusableExperiment("most signals lie below -1 ppm; reference the spectrum first")
     unseen_ppm = _unseen_ppm(medium, suspects)
-    unit = _unit(own, unseen_ppm)
+    unit = integrals.unit_of(own, unseen_ppm)
     # A 90 degree pulse leaves the slowest protons well short of their share.
     relative_error = integrals.RELATIVE_ERROR * (2 if trace.experiment.pulse_program == "zg" else 1)
     relative_error += _negative_share(whole) + 0.05 * is_rephased
 
     def measured(found: Multiplet) -> dict[str, Any]:
-        skimmed = float(whole.intensity[found.start : found.stop].sum()) - found.area
+        skimmed = float(whole.intensity[found.start : found.stop].sum()) - found.whole_area
         hidden = sum(_area_near(found, ppm) for ppm in unseen_ppm)
         return _fields(found, unit, relative_error, skimmed + min(hidden, unit))
 
     suspected = [found for suspect in suspects for found in suspect.signals]
     peaks: list[dict[str, Any]] = []
-    for found in (part for m in multiplets if m not in suspected for part in _split(m, unit)):
+    for found in (
+        part
+        for m in multiplets
+        if m not in suspected
+        for part in integrals.split_by_counts(m, unit)
+    ):
         protons, clear = found.area / unit, found.area_above_neighbours / unit
         if protons > _MOST_BROAD_PROTONS and found.pattern[0] == "br s" and found.centre_ppm > 2:
             peaks.append(measured(found) | {"foreign": "water"})
@@ -173,41 +177,6 @@ def _area_near(found: Multiplet, ppm: float) -> float:
     return found.area * max(heights, default=0) / sum(line.height for line in found.lines)
 
 
-def _unit(signals: list[Multiplet], unseen_ppm: list[float]) -> float:
-    """A broad OH or NH does not set the scale, nor a signal on a tail or over the solvent."""
-    signals = sorted(signals, key=lambda found: -found.area)
-    if signals[3:] and signals[0].pattern[0] == "br s" and signals[0].area > 3 * signals[1].area:
-        signals = signals[1:]
-    sharp = [m for m in signals if m.line_width_hz < 8 and m.area_above_neighbours > 0.5 * m.area]
-    is_most = sum(found.area for found in sharp) > 0.5 * sum(found.area for found in signals)
-    if is_most and sum(found.area > 0.05 * signals[0].area for found in sharp) >= 2:
-        signals = sharp
-    clear = [m for m in signals if not any(m.covers(ppm, 0.03) for ppm in unseen_ppm)]
-    if sum(found.area > 0.05 * signals[0].area for found in clear) >= 3:
-        signals = clear
-    # The cut between two multiplets that nearly touch may run through a third.
-    signals.sort(key=lambda found: found.start)
-    regions = [[signals[0]]]
-    for left, right in pairwise(signals):
-        gap_hz = (right.lines[0].ppm - left.lines[-1].ppm) * left.profile.mhz
-        if gap_hz < MAX_COUPLING_HZ and "m" in (left.pattern[0], right.pattern[0]):
-            regions[-1].append(right)
-        else:
-            regions.append([right])
-    return integrals.area_of_one_proton(
-        np.array([sum(found.area for found in region) for region in regions]),
-        np.array([min(map(_methyl_chance, region)) for region in regions]),
-    )
-
-
-def _methyl_chance(found: Multiplet) -> float:
-    multiplicity, couplings_hz = found.pattern
-    if multiplicity == "s":
-        return 0.6 if found.centre_ppm < 4.1 else 0.0
-    is_ethyl_or_isopropyl = multiplicity in ("d", "t") and 5 < couplings_hz[0] < 8
-    return 0.9 if is_ethyl_or_isopropyl and found.centre_ppm < 1.4 else 0.0
-
-
 def _judged(
     suspect: Suspect, peaks: list[dict[str, Any]], own: list[Multiplet], notes: list[str]
 ) -> list[dict[str, Any]]:
@@ -233,44 +202,6 @@ def _judged(
     return [peak | {"foreign": suspect.kind} for peak in peaks]
 
 
-def _split(found: Multiplet, unit: float) -> list[Multiplet]:
-    """Part a run of lines where a clear gap leaves a whole number of protons on each side."""
-    if found.area < 1.6 * unit or len(found.lines) > 200:
-        return [found]
-    options = []
-    for before in range(1, len(found.lines)):
-        left, right = found.split(before)
-        gap_hz = (right.lines[0].ppm - left.lines[-1].ppm) * found.profile.mhz
-        floor = found.profile.intensity[left.stop] / min(left.height, right.height)
-        protons = np.array([left.area, right.area]) / unit
-        whole = protons.round()
-        # No coupling parts a multiplet into unlike halves, so these need not be whole.
-        is_unlike = protons.max() > 1.6 * protons.min() > 1.3 and gap_hz > USUAL_COUPLING_HZ
-        if is_unlike and floor < 0.25 and found.pattern[0] == "m":
-            options.append((gap_hz, left, right))
-            continue
-        if floor > 0.25 or whole.min() < 1 or (abs(protons - whole) > 0.15 + 0.03 * whole).any():
-            continue
-        # Equal halves are as likely a doublet, unless they are methyls too far apart for one.
-        if whole[0] == whole[1] and len(left.main_lines) == len(right.main_lines):
-            is_apart = gap_hz > USUAL_COUPLING_HZ and whole[0] % 3 == 0
-        else:
-            is_apart = gap_hz > USUAL_COUPLING_HZ or _is_between_multiplets(found, before, gap_hz)
-        if is_apart:
-            options.append((gap_hz, left, right))
-    if not options:
-        return [found]
-    _, left, right = max(options, key=lambda option: option[0])
-    return _split(left, unit) + _split(right, unit)
-
-
-def _is_between_multiplets(found: Multiplet, before: int, gap_hz: float) -> bool:
-    """A multiplet is tallest in its middle, so low lines on both sides of a gap mark two ends."""
-    left, right = found.split(before)
-    ends = left.lines[-1].height / left.height, right.lines[0].height / right.height
-    return gap_hz > 3 and max(ends) < 0.7
-
-
 def _fields(found: Multiplet, unit: float, relative_error: float, hidden: float) -> dict[str, Any]:
     """`hidden` is the area that may or may not be the solvent's."""
     multiplicity, couplings_hz = found.pattern
@@ -279,7 +210,7 @@ def _fields(found: Multiplet, unit: float, relative_error: float, hidden: float)
     is_broad = multiplicity == "br s"
     errors = [
         found.area * relative_error * (4 if is_broad else 1),
-        0.5 * (found.area - found.area_above_neighbours),
+        0.5 * min(found.whole_area - found.area_above_neighbours, found.area),
         0.3 * found.profile.noise * (found.stop - found.start),
         0.5 * hidden,
         # Half a proton may as well be an impurity.

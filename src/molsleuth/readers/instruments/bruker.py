@@ -88,9 +88,13 @@ def _load(folder: Path, processing: str) -> Trace | Plane | Fid:
 
     acquisition = [_parameters(folder / "acqus")]
     experiment = Experiment(acquisition[0].text("$PULPROG"), acquisition[0].text("$SOLVENT"))
-    if (folder / "acqu3s").exists():
+    # The parameters of a second axis stay behind when an experiment is changed to 1D.
+    is_1d = ((folder / "fid").exists() or first("1r")) and not (folder / "ser").exists()
+    if (folder / "acqu3s").exists() and not is_1d:
         raise UnusableExperiment("this is a 3D experiment; give a 1D or 2D one")
-    if (folder / "acqu2s").exists() or (folder / "ser").exists() or first("2rr"):
+    if first("2rr") and not (folder / "acqu2s").exists():
+        acquisition.append(Block())
+    elif first("2rr") or (folder / "ser").exists() or ((folder / "acqu2s").exists() and not is_1d):
         acquisition.append(_parameters(folder / "acqu2s"))
     nuclei = nuclei_of(acquisition)
     if nuclei[1:]:
