@@ -1,5 +1,6 @@
 """`molsleuth fit` from empty, on tiny data and with the project's recipes cut down to size."""
 
+import gzip
 import hashlib
 import json
 import shutil
@@ -23,6 +24,7 @@ from molsleuth.errors import InputError
 from molsleuth.models.classes import load_classifier
 from molsleuth.models.network import BUNDLED, Network
 from molsleuth.models.prior import load_prior
+from molsleuth.models.scoring import load_weights
 from molsleuth.training.splits import HeldOut
 from molsleuth.training.stages import SHIPPED, STAGES
 from molsleuth.training.stages.prior import crowds_of
@@ -44,11 +46,21 @@ RULE = HeldOut(frozenset(key for key in THIOLS if HeldOut().split(key) == "train
 
 SMALL = {"width": 32, "layers": 1, "heads": 2, "feed_forward": 32}
 ANY_NETWORK = {"epochs": 1, "compile": False, "precision": "32-true", "accelerator": "cpu"}
+NMR = {"cases": "tiny", "use": ["c13+h1"], "given": ["nothing", "mw"]}
+IR = {"cases": "tiny", "use": ["ir"], "every": 2}
 TINY = {
     **{name: {"width": 8, "layers": 1} for name in ("shifts", "ir", "draft_shifts", "draft_ir")},
     "groups": {"width": 8},
     "transformer": {"width": 8, "heads": 2, "encoder_layers": 1, "decoder_layers": 1},
     "spectre": SMALL | {"bits": 64, "head_width": 8},
+    "scoring": {
+        "identify": [NMR | {"use": ["c13", "c13+h1", "hsqc"], "repeats": 2, "spoiled": 0.3}, IR],
+        "hints": [NMR],
+        "verify": [NMR, IR],
+        "ir_isomers": [IR],
+        "transformer": [IR],
+        "elucidate": [draw | {"given": ["formula"], "every": 99} for draw in (NMR, IR)],
+    },
     "small_molecules": {"molecules": 80},
 }
 
@@ -65,9 +77,14 @@ def write_recipe(folder, name, **changes):
     (folder / f"{name}.toml").write_text("".join(f"{k} = {toml(v)}\n" for k, v in fields.items()))
 
 
+def bare(peaks, *keys):
+    return [{key: peak[key] for key in keys} for peak in peaks]
+
+
 def write_data(folder):
     """The tables' own splits hold nothing out, so that the rule must."""
     tables = {"nmr": [], "ir": [], "catalog": [], "natural_products": [], "unnamed_structures": []}
+    cases = []
     for number, (skeleton, smiles) in enumerate(MOLECULES.items()):
         phase = ("gas", "liquid")[number % 2]
         found = molsleuth.predict(smiles, phase=phase)
@@ -77,12 +94,27 @@ def write_data(folder):
         tables["nmr"].append(row | split | peaks)
         tables["ir"].append(row | split | {"ir": found.ir})
         tables["catalog"].append(row | {"name": f"compound {number}", "source": "PubChem"})
+        if RULE.split(skeleton) != "train":
+            carbons = sorted({peak["shift"] for peak in found.c13})
+            cases.append(
+                row
+                | {
+                    "h1": bare(found.h1, "shift", "n"),
+                    "hsqc": bare(found.hsqc, "c", "h", "sign"),
+                    "ir": found.ir,
+                }
+                | {"c13": carbons}
+            )
         if "c1" in smiles:
             classes = {"np_pathway": smiles[-1], "np_superclass": "arenes", "source": "LOTUS 2D"}
             tables["natural_products"].append(row | classes)
     tables["unnamed_structures"] = [{"smiles": s, "source": "ZINC"} for s in MOLECULES.values()]
     for name, rows in tables.items():
         pq.write_table(pa.Table.from_pylist(rows), folder / f"{name}.parquet")
+    (folder / "cases").mkdir()
+    (folder / "cases/tiny.jsonl.gz").write_bytes(
+        gzip.compress("\n".join(map(json.dumps, cases)).encode())
+    )
     (folder / "held_out.txt").write_text("\n".join(sorted(RULE.listed)))
 
 
@@ -141,7 +173,7 @@ def record_in(path):
 
 def test_every_shipped_file_is_made_and_records_what_from(first):
     bundled = {p.relative_to(BUNDLED).as_posix() for p in BUNDLED.rglob("*.*") if p.suffix != ".md"}
-    assert set(SHIPPED) == bundled - {"scoring.json"} | {"bundled.lib"}
+    assert set(SHIPPED) == bundled | {"bundled.lib"}
     for name in SHIPPED:
         record = record_in(first.out / name)
         assert record["held_out"] == digest(first.root / "data/held_out.txt")
@@ -159,6 +191,8 @@ def test_later_stages_run_the_earlier_ones_models_and_no_bundled_one(first):
     assert record_in(first.out / "groups.onnx")["models"] == {
         "ir.onnx": digest(first.out / "ir.onnx")
     }
+    scoring = record_in(first.out / "scoring.json")["models"]
+    assert scoring == {name: digest(first.out / name) for name in SHIPPED if name != "scoring.json"}
     start = digest(first.out / "work/first/shifts.onnx")
     assert record_in(first.out / "ir.onnx")["data"]["first/shifts.onnx"] == start
 
@@ -166,6 +200,7 @@ def test_later_stages_run_the_earlier_ones_models_and_no_bundled_one(first):
 def test_the_output_serves_as_models_and_library(first, spectra):
     assert len(load_prior(first.out).weights) < 500
     assert load_classifier(first.out).names[1] == ["arenes"]
+    assert load_weights(first.out)["about"]["recipe"]["hints"][0]["cases"] == "tiny"
     library = first.out / "bundled.lib"
     result = molsleuth.identify(spectra["vanillin"], library=library, models=first.out)
     assert result.candidates[0].name.lower().startswith("compound")
@@ -208,6 +243,20 @@ def test_held_out_spectra_do_not_reach_the_ir_errors(again, tmp_path):
         assert all(np.array_equal(after[k], before[k]) for k in ("gas", "condensed")) == is_same
 
 
+def test_test_cases_do_not_reach_the_scoring(again, tmp_path):
+    before = json.loads((tmp_path / "out/scoring.json").read_text())
+    lines = gzip.decompress((path := tmp_path / "data/cases/tiny.jsonl.gz").read_bytes()).split(
+        b"\n"
+    )
+    valid = [line for line in lines if RULE.split(json.loads(line)["skeleton"]) == "valid"]
+    assert len(valid) < len(lines)
+    path.write_bytes(gzip.compress(b"\n".join(valid)))
+    assert again() == ["scoring"]
+    after = json.loads((tmp_path / "out/scoring.json").read_text())
+    assert after.pop("about") != before.pop("about")
+    assert after == before
+
+
 def test_a_second_run_does_nothing(again, tmp_path):
     written = {name: (tmp_path / "out" / name).stat().st_mtime_ns for name in SHIPPED}
     assert again() == []
@@ -217,7 +266,7 @@ def test_a_second_run_does_nothing(again, tmp_path):
 def test_only_what_depends_on_a_change_is_made_again(again, tmp_path):
     write_recipe(tmp_path / "recipes", "classes", width=4)
     (tmp_path / "out/bundled.lib").write_text("damaged")
-    assert again() == ["library", "classes"]
+    assert again("bundled.lib", "classes.npz", "prior.npz", "groups.onnx") == ["library", "classes"]
     shutil.copy(BUNDLED / "ir.onnx", tmp_path / "out")
     assert again("prior.npz", "ir_errors.npz", "shifts.onnx") == ["ir_errors"]
     (tmp_path / "data/held_out.txt").write_text("\n".join(THIOLS))

@@ -121,7 +121,7 @@ def _samples(texts: Sequence[str]) -> list[Evidence]:
 
 def write_library(rows: Iterable[dict[str, Any]], path: Path, about_file: str = "") -> int:
     """Store and count rows of SCHEMA, sorted by exact mass, formula and SMILES. Any older file is
-    replaced only when the new one is whole."""
+    replaced only when the new one is whole. `about_file` may say what it was made from."""
     digests, size = [], 0
     with replacing(path) as file:
         with pq.ParquetWriter(
@@ -140,7 +140,7 @@ def write_library(rows: Iterable[dict[str, Any]], path: Path, about_file: str = 
                 digests.append(digests_of(shard))
             shards, measured = [one for one, _ in digests], [one for _, one in digests]
             about = {"format": FORMAT, "shards": shards, "measured": measured}
-            writer.add_key_value_metadata({"molsleuth": json.dumps(about)})
+            writer.add_key_value_metadata({"molsleuth": json.dumps(about), "about": about_file})
         release(path)
     return size
 
