@@ -1,24 +1,22 @@
 """The signals of a 1H spectrum that may not be the compound's, known by shift and by shape."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from molsleuth.chem.impurities import ALKANES, SILICONE, Signal, impurities_in
-from molsleuth.chem.solvents import CD3, HEAVY_WATER, Solvent, find_solvent
+from molsleuth.chem.solvents import HEAVY_WATER, Solvent, find_solvent
 from molsleuth.evidence import Foreign
 from molsleuth.processing.heights import typical_height
+from molsleuth.processing.medium import Medium, Residue, medium_of, zero_ppm
 from molsleuth.processing.multiplets import BROAD_HZ, Multiplet
-from molsleuth.processing.picking import Line
 
 # A file often names the solvent of the sample before, or none. These are the ones to try then.
 _LIKELY = ("CDCl3", "DMSO-d6", "CD3OD", "acetone-d6")
 # Little water dissolves in these: at most about 0.1 M of protons, to 5 to 25 mM of residual ones.
 _DRY = ("CDCl3", "CD2Cl2", "C6D6", "toluene-d8", "C2D2Cl4", "C6D12", "CCl4")
 _MOST_WATER_PER_RESIDUE = 25
-# Deuterium splits a CHD2 into five lines, 1.1 Hz apart in methanol and 2.5 Hz in acetonitrile.
-_QUINTET_HALF_WIDTH_HZ = 5.8
 _SAME_SHIFT_PPM = 0.02
 
 
@@ -32,46 +30,16 @@ class Suspect(NamedTuple):
     """Whether the shape settles it. Otherwise a whole number of protons speaks for the compound."""
 
 
-@dataclass(frozen=True)
-class Residue:
-    """The solvent's own signal: some or all of the lines of a multiplet."""
-
-    within: Multiplet
-    lines: list[Line]
-    is_quintet: bool = False
-    is_sure: bool = False
-    """Whether the quintet is resolved."""
-
-    @property
-    def top(self) -> Line:
-        return max(self.lines, key=lambda line: line.height)
-
-    @property
-    def is_alone(self) -> bool:
-        others = [line for line in self.within.lines if line not in self.lines]
-        return max((line.height for line in others), default=0) < 0.15 * self.top.height
-
-
-@dataclass(frozen=True)
-class Medium:
-    """The solvent as the spectrum shows it."""
-
-    solvent: Solvent | None
-    residues: list[Residue]
-    offset_ppm: float
-    """Where its signals are, less where they should be."""
-
-
 def find_medium(multiplets: list[Multiplet], named: Solvent | None) -> Medium:
     """The named solvent, unless its signal is missing and another's is plain to see."""
     if named:
-        medium = _medium(multiplets, named)
+        medium = medium_of(multiplets, named)
         is_covered = any(found.covers(ppm, 0.06) for found in multiplets for ppm in named.h1_ppm)
         if medium.residues or is_covered or " + " in named.name or not named.h1_ppm:
             return medium
     total = sum(found.area for found in multiplets)
     for solvent in filter(None, map(find_solvent, _LIKELY)):
-        medium = _medium(multiplets, solvent)
+        medium = medium_of(multiplets, solvent)
         for residue in medium.residues:
             is_faint = residue.within.area < 0.01 * total
             has_water = solvent.name not in _DRY and bool(_water(multiplets, medium))
@@ -83,8 +51,8 @@ def find_medium(multiplets: list[Multiplet], named: Solvent | None) -> Medium:
     largest = max(multiplets, key=lambda found: found.area, default=None)
     is_water = largest and largest.is_one_line and 4.65 < largest.top.ppm < 4.9
     if not named and largest and is_water and 0.4 * total < largest.area and multiplets[5:]:
-        return _medium(multiplets, HEAVY_WATER)
-    return _medium(multiplets, named) if named else Medium(None, [], _zero(multiplets) or 0.0)
+        return medium_of(multiplets, HEAVY_WATER)
+    return medium_of(multiplets, named) if named else Medium(None, [], zero_ppm(multiplets) or 0.0)
 
 
 def with_water_apart(multiplets: list[Multiplet], medium: Medium) -> list[Multiplet]:
@@ -157,106 +125,6 @@ def find_suspects(multiplets: list[Multiplet], medium: Medium) -> list[Suspect]:
                 Suspect("grease" if name in (SILICONE, ALKANES) else "impurity", name, matched)
             )
     return suspects
-
-
-def _medium(multiplets: list[Multiplet], solvent: Solvent) -> Medium:
-    if solvent.h1_ppm == solvent.water_ppm:
-        # The lock is the only reference in water, unless there is DSS or TSP.
-        return Medium(solvent, [], _zero(multiplets, 0.12) or 0.0)
-    methyls = [
-        h for c, h in solvent.hsqc_ppm if solvent.c13_splitting[solvent.c13_ppm.index(c)][0] == CD3
-    ]
-    zero = _zero(multiplets)
-    found = [
-        (ppm, residue)
-        for ppm in solvent.h1_ppm
-        if (residue := (_quintet if ppm in methyls else _singlet)(multiplets, ppm))
-    ]
-    offsets = [r.top.ppm - ppm for ppm, r in found if r.is_alone or r.is_sure]
-    # Concentrated samples move the solvent's signal, so TMS is the better reference.
-    offset = zero if zero is not None else float(np.median(offsets or [0.0]))
-    return Medium(solvent, [residue for _, residue in found], offset)
-
-
-def _zero(multiplets: list[Multiplet], reach_ppm: float = 0.012) -> float | None:
-    """Where TMS is, if the spectrum was referenced to it."""
-    zeros = [m.top for m in multiplets if m.is_one_line and abs(m.top.ppm) < reach_ppm]
-    return max(zeros, key=lambda line: line.height).ppm if zeros else None
-
-
-def _quintet(multiplets: list[Multiplet], ppm: float) -> Residue | None:
-    """The signal of a CHD2 group: resolved, it is known even in a badly referenced spectrum."""
-    options = []
-    for found in multiplets:
-        mhz = found.profile.mhz
-        for centre in (line for line in found.lines if abs(line.ppm - ppm) < 0.25):
-            lines = [
-                line
-                for line in found.lines
-                if abs(line.ppm - centre.ppm) * mhz < _QUINTET_HALF_WIDTH_HZ
-            ]
-            residue = Residue(found, lines, True, _has_quintet_shape(centre, lines, mhz))
-            is_near = abs(centre.ppm - ppm) < (
-                0.06 if residue.is_alone or residue.is_sure else 0.025
-            )
-            is_narrow = found.profile.width_hz(centre) < 2 * _QUINTET_HALF_WIDTH_HZ
-            is_apart = residue.is_alone or centre.height > 3 * max(
-                line.height for line in found.lines if line not in lines
-            )
-            if residue.top is centre and (
-                (is_near and is_narrow and is_apart)
-                or (residue.is_sure and (is_near or residue.is_alone))
-            ):
-                options.append(residue)
-    return max(
-        options,
-        key=lambda residue: (
-            residue.is_sure,
-            residue.top.height * np.exp(-abs(residue.top.ppm - ppm) / 0.01),
-        ),
-        default=None,
-    )
-
-
-def _has_quintet_shape(centre: Line, lines: list[Line], mhz: float) -> bool:
-    """Whether lines of two thirds its height flank the centre, unlike those of a triplet."""
-    if centre not in lines[1:-1]:
-        return False
-    flanks = lines[lines.index(centre) - 1], lines[lines.index(centre) + 1]
-    gaps = [abs(line.ppm - centre.ppm) * mhz for line in flanks]
-    is_even = 0.9 < min(gaps) <= max(gaps) < min(2.7, min(gaps) + 0.4)
-    return is_even and all(0.6 < line.height / centre.height < 0.92 for line in flanks)
-
-
-def _singlet(multiplets: list[Multiplet], ppm: float) -> Residue | None:
-    """A small molecule tumbles fast, so its line is narrower than those around it."""
-    options = []
-    for found in multiplets:
-        for line in (line for line in found.lines if -0.04 < line.ppm - ppm < 0.07):
-            # The CHD of dichloromethane is a narrow triplet.
-            lines = [x for x in found.lines if abs(x.ppm - line.ppm) * found.profile.mhz < 1.4]
-            residue = Residue(found, lines)
-            if residue.top is not line or line.height < 12 * found.profile.noise:
-                continue
-            if residue.is_alone or _stands_out(line, found):
-                options.append(residue)
-    tallest = max((residue.top.height for residue in options), default=0)
-    return min(
-        (residue for residue in options if residue.top.height > 0.05 * tallest),
-        key=lambda residue: (
-            residue.within.profile.width_hz(residue.top)
-            * (1 + abs(residue.top.ppm - ppm - 0.01) / 0.05)
-        ),
-        default=None,
-    )
-
-
-def _stands_out(line: Line, found: Multiplet) -> bool:
-    others = [other for other in found.lines if other is not line]
-    tall = sorted(others, key=lambda other: -other.height)[:4]
-    width = found.profile.width_hz
-    is_narrow = width(line) < 0.7 * min(map(width, tall))
-    return is_narrow or (line.height > 3 * tall[0].height and width(line) < min(map(width, tall)))
 
 
 def _sharp_width_hz(multiplets: list[Multiplet]) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 
 from molsleuth.chem.solvents import Solvent, find_solvent
 from molsleuth.processing import foreign, integrals, phase, picking
-from molsleuth.processing.foreign import Medium, Residue, Suspect
+from molsleuth.processing.foreign import Suspect
+from molsleuth.processing.medium import Medium, Residue
 from molsleuth.processing.multiplets import (
     Multiplet,
     Profile,
