@@ -208,9 +208,9 @@ def _fields(found: Multiplet, unit: float, relative_error: float, hidden: float)
     multiplicity, couplings_hz = found.pattern
     (low, high), mhz = found.ends_ppm, found.profile.mhz
     # Broad signals lose their tails to the baseline, and exchange with water.
-    is_broad = multiplicity == "br s"
+    broadness = np.clip(found.top_width_hz / 5, 1, 4) if multiplicity == "br s" else 1
     errors = [
-        found.area * relative_error * (4 if is_broad else 1),
+        found.area * relative_error * broadness,
         0.5 * min(found.whole_area - found.area_above_neighbours, found.area),
         0.3 * found.profile.noise * (found.stop - found.start),
         0.5 * hidden,
