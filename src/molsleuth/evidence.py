@@ -47,6 +47,8 @@ def _within(what: str, low: float, high: float, unit: str) -> AfterValidator:
 
 CarbonPpm = Annotated[float, _within("a 13C shift", -50, 350, "ppm")]
 ProtonPpm = Annotated[float, _within("a 1H shift", -10, 25, "ppm")]
+CorrelatedPpm = Annotated[float, _within("a shift", -50, 350, "ppm")]
+"""A correlation that fits no atom, such as one to a 15N, is listed and must not be fatal."""
 Wavenumber = Annotated[float, _within("an IR band", 100, 4500, "cm-1")]
 Mass = Annotated[float, _within("a mass", 10, 20000, "Da")]
 
@@ -118,8 +120,8 @@ class CrossPeak(Frozen):
 class LongRangePeak(Frozen):
     """A correlation of a carbon with a proton several bonds away."""
 
-    c: CarbonPpm
-    h: ProtonPpm
+    c: CorrelatedPpm
+    h: CorrelatedPpm
     height: FiniteFloat | None = None
     foreign: Foreign | None = None
 
@@ -127,8 +129,8 @@ class LongRangePeak(Frozen):
 class ProtonPair(Frozen):
     """A correlation of two protons, given in either order."""
 
-    h1: ProtonPpm
-    h2: ProtonPpm
+    h1: CorrelatedPpm
+    h2: CorrelatedPpm
     height: FiniteFloat | None = None
     foreign: Foreign | None = None
 

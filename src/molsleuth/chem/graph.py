@@ -133,3 +133,23 @@ def _neighbour_lists(matrices: np.ndarray, starts: np.ndarray) -> tuple[np.ndarr
                     slot += 1
                 cell += 1
     return neighbours, orders
+
+
+@njit(cache=True, nogil=True)
+def bond_distances(neighbours: np.ndarray) -> np.ndarray:
+    """int8 [atoms, atoms]: the fewest bonds between the atoms of one molecule, up to 127."""
+    n = len(neighbours)
+    distances, queue = np.full((n, n), 127, np.int8), np.zeros(n, np.int64)
+    for start in range(n):
+        queue[0], distances[start, start], head, tail = start, 0, 0, 1
+        while head < tail and distances[start, queue[head]] < 126:
+            here = queue[head]
+            head += 1
+            for slot in range(MAX_BONDS):
+                there = neighbours[here, slot]
+                if there < 0:
+                    break
+                if distances[start, there] == 127:
+                    distances[start, there], queue[tail] = distances[start, here] + 1, there
+                    tail += 1
+    return distances

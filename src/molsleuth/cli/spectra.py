@@ -21,6 +21,11 @@ Finder = Annotated[
 Proposer = Annotated[
     Literal["best", "transformer"], typer.Option(help="transformer: as it writes them, unscored.")
 ]
+Required = Annotated[list[str] | None, typer.Option(help="A fragment that it has, in SMARTS.")]
+Forbidden = Annotated[list[str] | None, typer.Option(help="A fragment that it lacks, in SMARTS.")]
+Relatives = Annotated[
+    list[str] | None, typer.Option(help="A relative: a SMILES, a molfile or a library name.")
+]
 
 
 class _Run(NamedTuple):
@@ -58,14 +63,17 @@ def elucidate(
     files: o.Files = None, *, facts: o.Facts,
     effort: Annotated[float, typer.Option(help="Search this many times as long.")] = 1.0,
     seed: Annotated[int, typer.Option(min=0, help="Another seed takes other paths.")] = 0,
+    require: Required = None, forbid: Forbidden = None, start_from: Relatives = None,
     library: o.Libraries = None, models: o.Models = None, top: o.Top = 10,
     method: Proposer = "best",
     batch: o.Batch = None, as_json: o.Json = False, csv: o.Csv = False, report: o.Report = None,
 ) -> None:
-    """Propose structures of a formula, known or not."""
+    """Propose structures of a formula or an accurate m/z, known or not."""
     from molsleuth.workflows.elucidate import elucidate
 
+    relatives = list(map(structure_or_file, start_from or ()))
     verb = partial(elucidate, top=top, method=method, effort=effort, seed=seed)
+    verb = partial(verb, require=require, forbid=forbid, start_from=relatives)
     _run(verb, _Run(files, facts, library, models, batch, as_json, csv, report))
 
 

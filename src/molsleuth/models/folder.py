@@ -3,9 +3,10 @@
 from functools import cached_property
 from pathlib import Path
 
+from molsleuth.models.bonds import BondNetwork
 from molsleuth.models.classes import Classifier, load_classifier
 from molsleuth.models.ir_transformer import IrTransformer
-from molsleuth.models.network import models_folder
+from molsleuth.models.network import load_network, models_folder
 from molsleuth.models.predictors import load_predictors
 from molsleuth.models.prior import Prior, load_prior
 from molsleuth.models.scoring import Weights, load_weights
@@ -26,6 +27,10 @@ class Models:
     @cached_property
     def prior(self) -> Prior:
         return load_prior(self.folder)
+
+    @cached_property
+    def bonds(self) -> BondNetwork:
+        return BondNetwork(load_network("bonds", self.folder))
 
     @cached_property
     def classifier(self) -> Classifier:

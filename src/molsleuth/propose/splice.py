@@ -38,15 +38,21 @@ def stock() -> Graphs:
     return graphs_of(map(parse_smiles, _STOCK.split()))
 
 
+def counts_by_element(formula: Formula) -> np.ndarray:
+    """int64 [128]: atoms by atomic number, and the charge at 0."""
+    counts = np.zeros(128, np.int64)
+    counts[0] = formula.charge
+    for symbol, count in formula.counts:
+        counts[ATOMIC_NUMBERS[symbol]] = count
+    return counts
+
+
 class Splicer:
     """Cuts molecules at their chain bonds, and joins two pieces at a time."""
 
     def __init__(self, donors: Graphs, formula: Formula) -> None:
         self.donors = donors
-        self.target = np.zeros(_KINDS[-1] + 1, np.int64)
-        self.target[0] = formula.charge
-        for symbol, count in formula.counts:
-            self.target[ATOMIC_NUMBERS[symbol]] = count
+        self.target = counts_by_element(formula)
         self.pieces, self.contents = _cut(*donors)
 
     def isomers(self, weights: np.ndarray, count: int, rng: np.random.Generator) -> Graphs:

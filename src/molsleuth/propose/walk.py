@@ -2,15 +2,21 @@
 
 Each round makes thousands of isomers from the best so far, and passes them through three sieves,
 each dearer and finer than the last: the structure prior, small draft networks, and the scorer.
+The bond network works beside it on another core, and each starts from the other's best.
 """
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import Graphs, graphs_of, join
+from molsleuth.models.prior import keys_of
 from molsleuth.progress import report
+from molsleuth.propose.bonds.proposer import BondProposer
 from molsleuth.propose.moves import neighbours_of
 from molsleuth.propose.splice import Splicer, stock
+from molsleuth.propose.steering import Steering
 from molsleuth.score.candidates import Candidates
 from molsleuth.score.scorer import Scorer
 from molsleuth.score.terms import plausibility, plausibility_weight
@@ -24,6 +30,10 @@ _PARENTS, _SCORED = 10, 12
 # Noise, in units of score, so that a parent or an isomer that looks worse still gets its turn.
 _PARENT_LUCK, _ISOMER_LUCK = 2.5, 1.5
 _LONG_FROM_ROUNDS = 5
+_FEWEST_CALM_ROUNDS, _GAIN = 3, 0.5
+# By judgement: what breaking one of the chemist's rules costs on the way, how many times as many
+# drafts are checked against those rules as are scored, and the weight of a donor that was given.
+_BREACH, _CHECKED, _STEERED_DONOR = 15.0, 8, 2.0
 
 
 def walk(
@@ -34,37 +44,70 @@ def walk(
     *,
     proposed: Graphs | None = None,
     relatives: Graphs | None = None,
+    bonds: BondProposer | None = None,
+    steering: Steering | None = None,
+    patience: float = np.inf,
     seed: int = 0,
 ) -> Candidates:
     """The starts, and then every isomer that was scored, all with their plausibility.
 
     `proposed` isomers may be absurd, and are sifted. `relatives` have similar spectra, the most
-    similar first, and give pieces to join.
+    similar first, and give pieces to join. It ends early after `patience` rounds with no gain, and
+    the sooner the more often the bond network has drawn the best from nothing.
     """
-    state = _Walk(scorer, formula, starts, relatives or graphs_of([]), seed)
+    state = _Walk(scorer, formula, starts, relatives or graphs_of([]), steering or Steering(), seed)
     if proposed:
         state.sift(proposed, breadth=2)
-    if relatives:
-        state.piece_together()
-    for done in range(rounds if formula.heavy_atoms > 1 or not state.found else 0):
-        state.step()
-        if rounds >= _LONG_FROM_ROUNDS:
-            report(f"Walking over the isomers of {formula}", done + 1, rounds)
+    with ThreadPoolExecutor(1) as beside:
+        best, calm = -np.inf, 0
+        for done in range(0 if relatives else 1, rounds + 1):
+            drawn = bonds and beside.submit(bonds, state.found)
+            state.step() if done else state.piece_together()
+            if drawn:
+                few, many = drawn.result()
+                state.add(few)
+                state.sift(many, 1)
+            top = state.found.scores.max(initial=-np.inf)
+            best, calm = (top, 0) if top > best + _GAIN else (best, calm + 1)
+            is_over = calm >= _enough(patience, state.found, bonds) or formula.heavy_atoms == 1
+            if rounds >= _LONG_FROM_ROUNDS:
+                report(
+                    f"Walking over the isomers of {formula}", rounds if is_over else done, rounds
+                )
+            if is_over:
+                break
     return state.found
+
+
+def _enough(patience: float, found: Candidates, bonds: BondProposer | None) -> float:
+    if not (bonds and found):
+        return patience
+    (key,) = keys_of(found.graphs.take(found.scores.argmax(keepdims=True))).tolist()
+    return max(patience / (1 + bonds.drawn[key]), _FEWEST_CALM_ROUNDS)
 
 
 class _Walk:
     def __init__(
-        self, scorer: Scorer, formula: Formula, starts: Candidates, relatives: Graphs, seed: int
+        self,
+        scorer: Scorer,
+        formula: Formula,
+        starts: Candidates,
+        relatives: Graphs,
+        steering: Steering,
+        seed: int,
     ) -> None:
         self.scorer, self.formula, self.size = scorer, formula, formula.heavy_atoms
         self.rng, self.prior = np.random.default_rng(seed), scorer.models.prior
-        self.donors = join([relatives, stock()])
-        self.donor_weights = np.r_[1 / (5 + np.arange(relatives.size)), np.full(stock().size, 0.01)]
-        self.found = scorer.score(starts, plausibility)
+        self.steering, self.donors = steering, join([steering.donors, relatives, stock()])
+        self.donor_weights = np.r_[
+            np.full(steering.donors.size, _STEERED_DONOR),
+            1 / (5 + np.arange(relatives.size)),
+            np.full(stock().size, 0.01),
+        ]
+        self.found = self._scored(starts)
         self._visits = np.zeros(len(starts))
         judged = self.prior(starts.graphs)
-        self._seen = set(judged.keys.tolist())
+        self._seen, self._scored_keys = set(judged.keys.tolist()), set(judged.keys.tolist())
         # Atoms in a state that no known molecule has are allowed only if nothing else is found.
         self._fewest_absurd = judged.absurd.min(initial=MOST_HEAVY_ATOMS)
 
@@ -101,7 +144,26 @@ class _Walk:
         fresh = fresh[np.argsort(-judged.log_prior[fresh] - luck)[: breadth * _DRAFTED * self.size]]
         self._seen.update(judged.keys[fresh].tolist())
         priors = plausibility_weight(self.scorer) * judged.log_prior[fresh]
-        best = np.argsort(-self.scorer.draft(graphs.take(fresh)) - priors)[: breadth * _SCORED]
-        new = self.scorer.score(Candidates.of(graphs.take(fresh[best])), plausibility)
+        drafts = self.scorer.draft(graphs.take(fresh)) + priors
+        best = np.argsort(-drafts)[: _CHECKED * breadth * _SCORED]
+        drafts = drafts[best] - _BREACH * self.steering.breaches(graphs.take(fresh[best]))
+        self.add(graphs.take(fresh[best[np.argsort(-drafts, kind="stable")[: breadth * _SCORED]]]))
+
+    def add(self, graphs: Graphs) -> None:
+        """Score all that are new and not absurd."""
+        judged = self.prior(graphs)
+        self._fewest_absurd = judged.absurd.min(initial=self._fewest_absurd)
+        rows = {key: row for row, key in enumerate(judged.keys.tolist())}
+        sound = judged.absurd <= self._fewest_absurd
+        kept = [row for key, row in rows.items() if sound[row] and key not in self._scored_keys]
+        for keys in (self._seen, self._scored_keys):
+            keys.update(rows)
+        new = self._scored(Candidates.of(graphs.take(np.array(kept, int))))
         self.found = Candidates.join([self.found, new])
         self._visits = np.r_[self._visits, np.zeros(len(new))]
+
+    def _scored(self, candidates: Candidates) -> Candidates:
+        scored = self.scorer.score(candidates, plausibility)
+        if not self.steering.has_rules:
+            return scored
+        return scored.with_terms(steering=-_BREACH * self.steering.breaches(scored.graphs))

@@ -28,6 +28,7 @@ KINDS = {
     "transformer": "transformer",
     "transfer": "transfer",
     "groups": "groups",
+    "bonds": "bonds",
 }
 """Each model's subpackage. Its `recipe` module has a `Recipe`, and its `task` module `prepare`."""
 R = TypeVar("R", bound=Frozen)

@@ -105,6 +105,12 @@ class Elucidate(_Ranking):
     """Search this many times as long."""
     seed: Annotated[int, Field(ge=0)] = 0
     """Another seed takes other paths."""
+    require: list[str] = Field([])
+    """Fragments that the answer has, in SMARTS."""
+    forbid: list[str] = Field([])
+    """Fragments that it lacks."""
+    start_from: list[str] = Field([])
+    """Its relatives: each a SMILES, a molfile's text or a name in the libraries."""
 
 
 class Verify(Query):
@@ -176,6 +182,14 @@ class Relative(_Molecule):
     """The cosine, 0 to 1, of its fingerprint with the one that the spectra suggest."""
 
 
+class Bond(_Documented):
+    atoms: tuple[int, int]
+    """Numbered from 0, as in the first candidate's `smiles`."""
+    share: float
+    """Of the candidates' probability, how much lies with those that have this bond."""
+    certain: bool
+
+
 class Result(_Documented):
     id: str | int | None
     candidates: list[Candidate]
@@ -185,6 +199,8 @@ class Result(_Documented):
     notes: list[str]
     """What clean-up did, and what to know before believing the answer."""
     method: str
+    bonds: list[Bond]
+    """From elucidate with 13C shifts: the first candidate's, each certain or open."""
     functional_groups: list[Guess]
     """From the IR spectrum alone."""
     substructures: list[Guess]

@@ -7,6 +7,7 @@ from molsleuth.chem.forms import Form
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.library.store import Entry
+from molsleuth.score.certainty import Bond
 from molsleuth.score.verdict import Verdict
 from molsleuth.techniques.infrared.match import IrFit
 from molsleuth.techniques.nmr.fit import Assignment, NmrFit
@@ -169,6 +170,8 @@ class Result:
     """Of the program, and of the models and libraries that were used."""
     hints: Hints = Hints()
     method: str = "best"
+    bonds: tuple[Bond, ...] = ()
+    """From `elucidate`: those of the first candidate, and how far the others agree on each."""
     reading: Reading | None = field(default=None, repr=False, compare=False)
     """Where the evidence was read from spectra, which reports draw."""
 
@@ -188,5 +191,6 @@ class Result:
             "not_listed": round(self.not_listed, 4),
             "notes": list(self.notes),
             "method": self.method,
+            "bonds": [bond.to_json() for bond in self.bonds],
             **self.hints.to_json(),
         }

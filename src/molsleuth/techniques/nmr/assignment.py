@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from molsleuth.chem.graph import Graphs
+from molsleuth.techniques.nmr import correlations as c
 from molsleuth.techniques.nmr import observed as o
 from molsleuth.techniques.nmr import signals as s
+from molsleuth.techniques.nmr.correlated import correlate
 from molsleuth.techniques.nmr.pairing import (
     INTEGRAL_MISFIT,
     N_PENALTIES,
@@ -15,8 +18,10 @@ from molsleuth.techniques.nmr.pairing import (
     links_of,
     pair,
 )
+from molsleuth.techniques.nmr.ties import Ties
 
 PASSES = 4
+_SAME_PROTON_PPM = 0.03
 _MOST_PROTONS = 400
 
 
@@ -46,31 +51,96 @@ def assign_all(lists: Lists, sites: np.ndarray, starts: np.ndarray, passes: int)
 @njit(cache=True, nogil=True)
 def assign_one(lists: Lists, sites: np.ndarray, passes: int) -> tuple[Pairing, Pairing]:
     """A list that the sample lacks is paired with nothing."""
-    matched = sites if len(lists.carbons) else sites[:0]
-    signals = s.carbon_signals(matched, lists.shows_quaternary)
-    carbons = pair(lists.carbons, signals, lists.weights[0], passes)
-    if not len(lists.protons):
-        return carbons, _unpaired(lists.protons, signals)
-    seen = _seen_in_hsqc(carbons, lists.hsqc_h_offset)
-    return carbons, _assign_protons(lists.protons, sites, seen, lists.weights[1], passes)
+    carbons = _assign_carbons(lists, sites, passes)
+    return carbons, _protons_to_suit(lists, sites, carbons, np.empty((0, 2)), passes)
 
 
 @njit(cache=True, nogil=True)
-def _seen_in_hsqc(carbons: Pairing, offset: float) -> np.ndarray:
-    """As `proton_signals` takes it."""
+def assign_all_correlated(
+    lists: Lists,
+    ties: Ties,
+    sites: np.ndarray,
+    starts: np.ndarray,
+    graphs: Graphs,
+    leaders: np.ndarray,
+    passes: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `assign_all`, and then [molecules, HMBC or COSY, their columns]."""
+    penalties = np.zeros((len(starts) - 1, 2, N_PENALTIES))
+    of_correlations = np.zeros((len(starts) - 1, 2, c.COLUMNS))
+    for m in range(len(starts) - 1):
+        own, rows = sites[starts[m] : starts[m + 1]], slice(graphs.starts[m], graphs.starts[m + 1])
+        couplings = c.couplings_of(
+            own, graphs.atoms[rows], graphs.neighbours[rows], leaders[rows] - graphs.starts[m]
+        )
+        carbons, protons, correlated = assign_correlated(lists, ties, own, couplings, passes)
+        penalties[m, 0], penalties[m, 1] = carbons.penalties, protons.penalties
+        of_correlations[m] = correlated.penalties
+    return penalties, of_correlations
+
+
+@njit(cache=True, nogil=True)
+def assign_correlated(
+    lists: Lists, ties: Ties, sites: np.ndarray, couplings: c.Couplings, passes: int
+) -> tuple[Pairing, Pairing, c.Correlated]:
+    by_shifts, n = _assign_carbons(lists, sites, passes), len(lists.carbons)
+    carbons, held, loose_cost = correlate(
+        by_shifts, sites, ties, couplings, lists.weights[0], passes > 1
+    )
+    counts = np.ones(len(held), np.int64)
+    counts[:n] = lists.carbons[:, o.PROTONS]
+    penalties = c.count_penalties(ties, couplings, held, counts)
+    penalties[c.HMBC if ties.hmbc else c.COSY, c.OFF_LINE] += loose_cost
+    # An OH or NH that the correlations have placed is that one in the 1H list too.
+    placed, used = np.empty((len(ties.loose), 2)), 0
+    for k, shift in enumerate(ties.loose):
+        gaps = np.abs(lists.protons[:, o.H] + lists.hsqc_h_offset - shift)
+        site = held[n + k, 0]
+        if site >= 0 and not couplings.is_carbon[site] and (gaps < _SAME_PROTON_PPM).any():
+            placed[used, 0], placed[used, 1], used = site, shift - lists.hsqc_h_offset, used + 1
+    protons = _protons_to_suit(lists, sites, carbons, placed[:used], passes)
+    return carbons, protons, c.Correlated(ties, couplings, held, penalties)
+
+
+@njit(cache=True, nogil=True)
+def _assign_carbons(lists: Lists, sites: np.ndarray, passes: int) -> Pairing:
+    signals = s.carbon_signals(sites if len(lists.carbons) else sites[:0], lists.shows_quaternary)
+    return pair(lists.carbons, signals, lists.weights[0], passes)
+
+
+@njit(cache=True, nogil=True)
+def _protons_to_suit(
+    lists: Lists, sites: np.ndarray, carbons: Pairing, placed: np.ndarray, passes: int
+) -> Pairing:
+    if not len(lists.protons):
+        return _unpaired(lists.protons, carbons.signals)
+    seen = _seen_in_hsqc(carbons, lists.hsqc_h_offset, placed)
+    return _assign_protons(lists.protons, sites, seen, lists.weights[1], passes)
+
+
+@njit(cache=True, nogil=True)
+def _seen_in_hsqc(carbons: Pairing, offset: float, others: np.ndarray) -> np.ndarray:
+    """As `proton_signals` takes it, with some `others`."""
     links, rows, signals = links_of(carbons), carbons.rows, carbons.signals
-    seen, used = np.empty((2 * len(links), 2)), 0
+    seen, used = np.empty((2 * len(links) + len(others), 2)), 0
+    for k in range(len(others)):
+        used = _insert(seen, used, (others[k, 0], others[k, 1]))
     for k in range(len(links)):
         i, j = links[k, 0], links[k, 1]
         is_pair = rows[i, o.PROTONS] == 2 and signals[j, s.IS_METHYLENE]
         for side in range((1 + is_pair) if rows[i, o.PROTONS] and signals[j, s.HYDROGENS] else 0):
-            new, used = (signals[j, s.SITE], rows[i, o.H + side] - offset), used + 1
-            place = used - 1
-            while place and (seen[place - 1, 0], seen[place - 1, 1]) > new:
-                seen[place, 0], seen[place, 1] = seen[place - 1, 0], seen[place - 1, 1]
-                place -= 1
-            seen[place, 0], seen[place, 1] = new
+            used = _insert(seen, used, (float(signals[j, s.SITE]), rows[i, o.H + side] - offset))
     return seen[:used]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _insert(seen: np.ndarray, used: int, new: tuple[float, float]) -> int:
+    place = used
+    while place and (seen[place - 1, 0], seen[place - 1, 1]) > new:
+        seen[place, 0], seen[place, 1] = seen[place - 1, 0], seen[place - 1, 1]
+        place -= 1
+    seen[place, 0], seen[place, 1] = new
+    return used + 1
 
 
 @njit(cache=True, nogil=True)

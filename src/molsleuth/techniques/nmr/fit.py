@@ -13,6 +13,7 @@ from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.models import sites as site
 from molsleuth.techniques import TECHNIQUES
 from molsleuth.techniques.nmr import signals as s
+from molsleuth.techniques.nmr.correlations import Correlated
 from molsleuth.techniques.nmr.observed import Observed
 from molsleuth.techniques.nmr.pairing import Pairing, links_of
 from molsleuth.techniques.nmr.references import MEASURED
@@ -42,6 +43,11 @@ class Assignment:
     exchangeable: bool = False
     from_reference: bool = False
     """Whether `predicted` is in fact a shift of the library's measured spectrum."""
+    partners: tuple[int, ...] = ()
+    """Of a correlation, whose `atoms` are at its first shift: for each, the nearest atom that bears
+    the proton at its second. An HMBC arrow runs from the partner to the atom."""
+    bonds: int | None = None
+    """Between the two nuclei of a correlation. One that is a "misfit" has too many."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +112,7 @@ class Assigned:
     leaders: np.ndarray
     numbers: Sequence[int]
     """Each atom's, as the user counts."""
+    correlated: Correlated | None = None
 
     @cached_property
     def _sites(self) -> list[tuple[tuple[int, ...], list[int]]]:
@@ -114,6 +121,15 @@ class Assigned:
         for number, leader in sorted(zip(self.numbers, self.leaders.tolist(), strict=True)):
             equivalent[leader].append(number)
         return [(tuple(equivalent[row[site.ATOM]]), row) for row in self.sites.tolist()]
+
+    @cached_property
+    def carbon_rows(self) -> np.ndarray:
+        """For each of the graph's atoms, its observed carbon, or -1."""
+        rows = np.full(len(self.leaders), -1)
+        rows[self.sites[self.carbons.signals[:, s.SITE].astype(int), site.ATOM]] = (
+            self.carbons.row_of
+        )
+        return rows[self.leaders]
 
     @staticmethod
     def links(pairing: Pairing) -> Iterator[tuple[int, int, list[float]]]:

@@ -11,18 +11,28 @@ from molsleuth.chem.solvents import find_solvent
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, TechniqueName
 from molsleuth.models.folder import Models
+from molsleuth.models.inputs import Molecules
 from molsleuth.models.network import Network
 from molsleuth.models.predictors import Predictors
 from molsleuth.models.sites import Sites
 from molsleuth.techniques import TECHNIQUES
 from molsleuth.techniques.match import Match, Penalties, References
+from molsleuth.techniques.nmr import correlations as c
 from molsleuth.techniques.nmr import observed as o
 from molsleuth.techniques.nmr import pairing as p
-from molsleuth.techniques.nmr.assignment import PASSES, Lists, assign_all, assign_one
+from molsleuth.techniques.nmr.assignment import (
+    PASSES,
+    Lists,
+    assign_all,
+    assign_all_correlated,
+    assign_correlated,
+    assign_one,
+)
 from molsleuth.techniques.nmr.atoms import atom_shifts, leaders_of
 from molsleuth.techniques.nmr.fit import Assigned, NmrFit
 from molsleuth.techniques.nmr.references import with_measured
 from molsleuth.techniques.nmr.screen import Screen, screens_of
+from molsleuth.techniques.nmr.ties import tie
 
 # Lists are either careful or hurried, and a solvent moves many shifts at once. So faults come
 # together, and these let each further one cost less than the first.
@@ -31,6 +41,7 @@ _KINDS = p.PENALTIES | dict.fromkeys(_DIMINISHING, 0.3)
 _PER_PROTON = {"h_misfit": 1.5, "repeat": 4.0, "hidden": 2.0, "hidden_twin": 2.0}
 """With integrals, a proton too many or too few under a peak is a real fault."""
 _MISFITS = [p.C_MISFIT, p.H_MISFIT, p.FAR_MISFIT, p.SECOND_PROTON, p.LONE_PROTON]
+_CORRELATED = {"hmbc": c.HMBC, "cosy": c.COSY}
 _UNSEEN = 0.2
 """Set by judgement: the share of its cost that a faint signal keeps where it seldom shows."""
 
@@ -40,6 +51,7 @@ class NmrMatch(Match):
     PARTS = dict.fromkeys(("c13", "hsqc", "c13+hsqc", "h1_unintegrated"), _KINDS) | {
         "h1": _KINDS | _PER_PROTON
     }
+    PARTS |= dict.fromkeys(_CORRELATED, c.KINDS)
     FEATURES = (
         *("given", "log_peaks", "misfit", "far_misfit", "vagueness", "strays", "stray_share"),
         *("missing", "missing_share", "faint", "repeats", "hidden", "wrong_type", "offset"),
@@ -52,10 +64,15 @@ class NmrMatch(Match):
         """Two where the HSQC's signs may be either way up."""
         tables = self.versions[0].carbon_table, self.versions[0].proton_table
         solvent = find_solvent(evidence.solvent)
-        carbons = "+".join(name for name in ("c13", "hsqc") if getattr(evidence, name))
+        if not (evidence.c13 or evidence.hsqc or evidence.h1):
+            raise InputError("correlations alone cannot be matched; add a 13C, 1H or HSQC list")
+        # An HMBC stands in for a 13C list, though for one with gaps.
+        self._shows_quaternary = bool(evidence.c13 or evidence.hmbc)
+        carbons = "+".join(["c13"] * self._shows_quaternary + ["hsqc"] * bool(evidence.hsqc))
+        has_gaps = evidence.c13_incomplete or bool(evidence.hmbc and not evidence.c13)
         protons = "h1" if tables[1][:, o.INTEGRAL].any() else "h1_unintegrated"
-        parts = (carbons, evidence.c13_incomplete), (protons, bool(solvent and solvent.protic))
-        self.screens_alone = bool(carbons)
+        parts = (carbons, has_gaps), (protons, bool(solvent and solvent.protic))
+        self.screens_alone = bool(evidence.c13 or evidence.hsqc)
         self.weights, self._sides, self._sizes = {}, {}, {}
         self._pairing_weights = np.ones((2, p.N_PENALTIES))
         for side, ((part, hides_faint), table) in enumerate(zip(parts, tables, strict=True)):
@@ -66,12 +83,19 @@ class NmrMatch(Match):
                 pairing = models.weights.vector(f"pair {part}", p.PENALTIES)
                 self._pairing_weights[side] = share[: p.N_PENALTIES] * pairing
                 self._sides[part], self._sizes[part] = side, max(1, table[:, o.REQUIRED].sum())
-        if not self.weights:
-            raise InputError("correlations alone cannot be matched; add a 13C, 1H or HSQC list")
+        self._correlated = [part for part in _CORRELATED if getattr(evidence, part)]
+        self.needs_bonds = bool(self._correlated)
+        for part in self._correlated:
+            self.weights[part] = models.weights.vector(f"rank {part}", c.KINDS)
+        self._ties = [
+            tie(*seen.correlations[:2], o.rows_to_tie(seen.carbon_table))
+            for seen in self.versions
+            if self.needs_bonds
+        ]
 
     def _lists(self, seen: o.Observed) -> Lists:
         tables = seen.carbon_table, seen.proton_table
-        return Lists(*tables, self._pairing_weights, bool(self.evidence.c13), seen.hsqc_offsets[1])
+        return Lists(*tables, self._pairing_weights, self._shows_quaternary, seen.hsqc_offsets[1])
 
     def predict(self, graphs: Graphs, predictors: Predictors) -> Sites:
         return predictors.sites(graphs)
@@ -85,9 +109,21 @@ class NmrMatch(Match):
     def penalties(self, spectra: Sites, graphs: Graphs | None, quick: bool = False) -> Penalties:
         """With the HSQC's signs the way up that suits each candidate."""
         passes = 1 if quick else PASSES
-        options = np.array([assign_all(self._lists(v), *spectra, passes) for v in self.versions])
-        best = (options * self._pairing_weights).sum((2, 3)).argmin(0)
-        chosen, found = options[best, np.arange(len(best))], {}
+        if self.needs_bonds and graphs is not None:
+            bonds = graphs, Molecules(graphs).symmetry[0]
+            each = (
+                assign_all_correlated(self._lists(seen), ties, *spectra, *bonds, passes)
+                for seen, ties in zip(self.versions, self._ties, strict=True)
+            )
+            options, of_correlations = map(np.array, zip(*each, strict=True))
+        else:
+            options = np.array(
+                [assign_all(self._lists(v), *spectra, passes) for v in self.versions]
+            )
+            of_correlations = np.zeros((*options.shape[:3], c.COLUMNS))
+        best = (options * self._pairing_weights).sum((2, 3)).argmin(0), np.arange(options.shape[1])
+        chosen = options[best]
+        found = {part: of_correlations[best][:, _CORRELATED[part]] for part in self._correlated}
         for part, side in self._sides.items():
             own, size = chosen[:, side], self._sizes[part]
             strays = own[:, p.STRAY_CARBON] + own[:, p.STRAY_PROTON]
@@ -101,6 +137,8 @@ class NmrMatch(Match):
         return found
 
     def features(self, part: str, penalties: np.ndarray) -> dict[str, float]:
+        if part in _CORRELATED:
+            return dict.fromkeys(self.FEATURES, 0.0) | _correlation_features(penalties)
         size, own = self._sizes[part], penalties
         strays = own[p.STRAY_CARBON] + own[p.STRAY_PROTON]
         faint = (
@@ -129,15 +167,29 @@ class NmrMatch(Match):
     def explain(
         self, spectra: Sites, graph: Graphs, form: Form | None
     ) -> dict[TechniqueName, NmrFit]:
-        options = [(v, *assign_one(self._lists(v), spectra.rows, PASSES)) for v in self.versions]
-        weights = self._pairing_weights
-        best = min(
-            options, key=lambda one: one[1].penalties @ weights[0] + one[2].penalties @ weights[1]
-        )
-        atoms = leaders_of(graph, form), form.numbers if form else range(len(graph.atoms))
-        assigned = Assigned(self.evidence, *best, spectra.rows, graph, *atoms)
+        assigned = self.assign(spectra, graph, form)
         techniques = (TECHNIQUES[name] for name in self.evidence.techniques)
         return {one.name: one.implementation.fit_of(assigned) for one in techniques if one.is_nmr}
+
+    def assign(self, spectra: Sites, graph: Graphs, form: Form | None = None) -> Assigned:
+        """Of one molecule."""
+        sites, leaders, options = spectra.rows, leaders_of(graph, form), []
+        atoms = sites, graph, leaders, form.numbers if form else range(len(graph.atoms))
+        for number, seen in enumerate(self.versions):
+            lists, correlated = self._lists(seen), None
+            if self.needs_bonds:
+                couplings = c.couplings_of(sites, graph.atoms, graph.neighbours, leaders)
+                carbons, protons, correlated = assign_correlated(
+                    lists, self._ties[number], sites, couplings, PASSES
+                )
+            else:
+                carbons, protons = assign_one(lists, sites, PASSES)
+            options.append(Assigned(self.evidence, seen, carbons, protons, *atoms, correlated))
+        weights = self._pairing_weights
+        return min(
+            options,
+            key=lambda a: a.carbons.penalties @ weights[0] + a.protons.penalties @ weights[1],
+        )
 
     @staticmethod
     def indexing_network(predictors: Predictors) -> Network:
@@ -182,3 +234,15 @@ class NmrMatch(Match):
         order = np.argsort(-self.log_likelihoods(self.penalties(sites.take(versions), None, True)))
         firsts = np.unique(np.r_[chosen, owners[measured]][order], return_index=True)[1]
         return versions[order[firsts]]
+
+
+def _correlation_features(penalties: np.ndarray) -> dict[str, float]:
+    peaks = max(penalties[c.PEAKS], 1)
+    return {
+        "given": 1.0,
+        "log_peaks": np.log(peaks),
+        "misfit": penalties[c.LONG_RANGE_PEAKS] / (peaks + 5),
+        "strays": np.log1p(penalties[c.UNEXPLAINED_PEAKS]),
+        "stray_share": penalties[c.UNEXPLAINED_PEAKS] / (peaks + 5),
+        "missing_share": (penalties[c.SHOWN] + penalties[c.ABSENT]) / (peaks + 5),
+    }

@@ -8,6 +8,7 @@ import numpy as np
 from molsleuth.chem.solvents import Solvent, find_solvent
 from molsleuth.evidence import CrossPeak, Evidence, ProtonPeak
 from molsleuth.techniques.nmr.lap import assign
+from molsleuth.techniques.nmr.ties import Correlations, carbons_only_in_hmbc
 
 # The columns of a float32 table of observed carbons, or of 1H signals.
 C, H, OTHER_H = range(3)
@@ -68,6 +69,7 @@ class Observed:
     """Of the 1H list. INTEGRAL is 0 where there is none."""
     hsqc_offsets: tuple[float, float]
     """In ppm, of the HSQC from the 13C list and from the 1H list."""
+    correlations: Correlations
 
 
 def observe(evidence: Evidence, way_up: int = 1) -> Observed:
@@ -88,13 +90,18 @@ def observe(evidence: Evidence, way_up: int = 1) -> Observed:
         for group in _grouped(cross_peaks, way_up, [line.shift + c_offset for line in lines])
     ]
     carbons = []
-    for carbon in sorted(_joined(lines, bearers), key=lambda carbon: carbon.shift):
+    joined = _joined(lines, bearers)
+    correlations = _correlations(evidence, joined)
+    if evidence.hmbc:
+        joined = _with_hmbc(joined, correlations.hmbc, bool(evidence.c13))
+    for carbon in sorted(joined, key=lambda carbon: carbon.shift):
         carbons.append(carbon)
         if len(carbon.cross_peaks) == 2 and not any(peak.sign for peak in carbon.cross_peaks):
             second = {"cross_peaks": carbon.cross_peaks[1:], "required": False, "is_line": False}
             carbons.append(replace(carbon, **second, is_second=True))  # type: ignore[arg-type]
     table = _carbon_table(carbons, evidence, h_offset)
-    return Observed(tuple(carbons), table, _proton_table(evidence, solvent), (c_offset, h_offset))
+    protons = _proton_table(evidence, solvent)
+    return Observed(tuple(carbons), table, protons, (c_offset, h_offset), correlations)
 
 
 def ways_up(peaks: Sequence[CrossPeak], votes_needed: int = 4) -> tuple[int, ...]:
@@ -212,6 +219,30 @@ def _joined(lines: list[Carbon], bearers: list[Carbon]) -> list[Carbon]:
         else:
             carbons.append(bearer)
     return carbons
+
+
+def _correlations(evidence: Evidence, carbons: list[Carbon]) -> Correlations:
+    """Each spectrum may have its own reference, and is brought to that of the carbons."""
+    hmbc = np.array([(peak.c, peak.h) for peak in evidence.hmbc]).reshape(-1, 2)
+    cosy = np.array([(peak.h1, peak.h2) for peak in evidence.cosy]).reshape(-1, 2)
+    protons = [peak.h for carbon in carbons for peak in carbon.cross_peaks]
+    hmbc[:, 0] -= offset_between(sorted(hmbc[:, 0]), [c.shift for c in carbons], 2.5, 0.15)
+    hmbc[:, 1] -= offset_between(sorted(hmbc[:, 1]), protons, 0.3, 0.02)
+    cosy -= offset_between(sorted(cosy.ravel()), protons, 0.3, 0.02)
+    return Correlations.of(hmbc, cosy)
+
+
+def _with_hmbc(carbons: list[Carbon], hmbc: np.ndarray, has_c13: bool) -> list[Carbon]:
+    """Add those that only the HMBC shows. With no 13C list, HSQC and HMBC together are one."""
+    known = np.array([carbon.shift for carbon in carbons], np.float32)
+    others = carbons_only_in_hmbc(hmbc, known, has_c13).tolist()
+    carbons = carbons if has_c13 else [replace(carbon, is_line=True) for carbon in carbons]
+    return carbons + [Carbon(shift, required=False, is_line=True) for shift in others]
+
+
+def rows_to_tie(table: np.ndarray) -> np.ndarray:
+    """float32 [carbons, 3]: the 13C and two 1H shifts, NaN for a proton that is not there."""
+    return np.where(table[:, [PROTONS]] >= np.arange(3), table[:, :3], np.float32("nan"))
 
 
 def _carbon_table(carbons: list[Carbon], evidence: Evidence, h_offset: float) -> np.ndarray:

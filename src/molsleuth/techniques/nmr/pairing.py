@@ -149,6 +149,8 @@ class Costs(NamedTuple):
     """The signal that each row repeats if alone; -1 if it is then a stray."""
     hiding_under: np.ndarray
     """The row that each signal hides under if alone; -1 if it is then missing."""
+    hidden: np.ndarray
+    """float32 [rows, signals]: what it would cost to hide under each."""
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -161,6 +163,7 @@ def costs_of(rows: np.ndarray, signals: np.ndarray, weights: np.ndarray, offsets
         row_alone[i] += weights[STRAY_PROTON] * rows[i, o.PROTONS]
     for j in range(m):
         signal_alone[j] = weights[MISSING_FAINT if signals[j, s.IS_FAINT] else MISSING]
+    hiding = np.full((n, m), _NEVER, np.float32)
     of_rows, of_signals, misfits = _near_pairs(rows, signals, weights, offsets)
     for k in range(len(misfits)):
         i, j = int(of_rows[k]), int(of_signals[k])
@@ -169,7 +172,7 @@ def costs_of(rows: np.ndarray, signals: np.ndarray, weights: np.ndarray, offsets
         kinds += weights[NO_CROSS_PEAK] * lacking
         hidden = misfits[k] + weights[HIDDEN_TWIN if signals[j, s.IS_TWIN] else HIDDEN]
         hidden += 0 if _hides_freely(rows, i, signals, j) else kinds
-        misfits[k] += kinds
+        misfits[k], hiding[i, j] = misfits[k] + kinds, hidden
         if misfits[k] + weights[REPEAT] < row_alone[i]:
             row_alone[i], repeated[i] = misfits[k] + weights[REPEAT], j
         if hidden < signal_alone[j]:
@@ -179,7 +182,7 @@ def costs_of(rows: np.ndarray, signals: np.ndarray, weights: np.ndarray, offsets
         i, j = int(of_rows[k]), int(of_signals[k])
         pairs[i, j] = (misfits[k] - row_alone[i] * rows[i, o.REQUIRED]) * rows[i, o.WEIGHT]
         pairs[i, j] -= signal_alone[j] * signals[j, s.WEIGHT]
-    return Costs(pairs, repeated, hiding_under)
+    return Costs(pairs, repeated, hiding_under, hiding)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

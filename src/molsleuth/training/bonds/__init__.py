@@ -1,0 +1,1 @@
+"""The network that draws bonds from HMBC and COSY."""
