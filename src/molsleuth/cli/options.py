@@ -39,7 +39,7 @@ Batch = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Csv = Annotated[bool, Option("--csv", help="Print CSV, one row a candidate.")]
 Report = Annotated[
-    Path | None, _text("--report", "FILE", "Write a .html report, or hits as .csv or .sdf.")
+    Path | None, _text("--report", "FILE", "Write .html, .csv, .sdf or .nmredata.sdf.")
 ]
 
 Facts = dict[str, Any]

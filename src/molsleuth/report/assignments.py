@@ -84,7 +84,7 @@ def journal_line(fit: NmrFit, structure: Form, evidence: Evidence) -> str:
             labels.setdefault(a.peak, []).append(label)
     peaks: list[tuple[float, str, list[str]]]
     if fit.technique == "c13":
-        positions = w.carbon_positions(evidence.c13)
+        positions = w.carbon_positions(peak.shift for peak in evidence.c13)
         peaks = [(p.shift, positions[p.shift], w.carbon_details(p)) for p in evidence.c13]
     elif fit.technique == "h1":
         peaks = [(p.shift, w.proton_position(p), w.proton_details(p)) for p in evidence.h1]

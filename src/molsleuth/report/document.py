@@ -10,7 +10,18 @@ from typing import TYPE_CHECKING
 import jinja2
 from markupsafe import Markup, escape
 
-from molsleuth.report import assignments, inputs, links, plots, structures, svg, traces, wording
+from molsleuth.report import (
+    arrows,
+    assignments,
+    inputs,
+    links,
+    plots,
+    positions,
+    structures,
+    svg,
+    traces,
+    wording,
+)
 
 if TYPE_CHECKING:
     from molsleuth.workflows.results import Result
@@ -35,7 +46,8 @@ def _typeset(text: str) -> Markup:
     for pattern, replacement in (
         (r"^(13(?=C)|1(?=H))", r"<sup>\1</sup>"),
         (r"(\b[CN]H|\bCDCl|\bCD(?=\d[OC])|-d|\bD(?=2O))(\d)", r"\1<sub>\2</sub>"),
-        (r"\bJ =", "<i>J</i> ="),
+        (r"\bJ( =| in)", r"<i>J</i>\1"),
+        (r"^δ([CH])\b", r"δ<sub>\1</sub>"),
         (r"\bcm-1", "cm<sup>−1</sup>"),
     ):
         html = re.sub(pattern, replacement, html)
@@ -54,6 +66,11 @@ _templates.globals |= {
     "w": wording,
     "draw": structures.draw,
     "draw_fragment": structures.draw_fragment,
+    "draw_correlations": arrows.draw_correlations,
+    "arrow_legend": arrows.LEGEND,
+    "positions_of": positions.Positions,
+    "correlations_in": positions.correlations_in,
+    "correlation_faults": positions.correlation_faults,
     "plot": plots.plot,
     "drawings": traces.drawings,
     "rows_of": assignments.rows_of,

@@ -1,4 +1,4 @@
-"""Results as files: an HTML report, or the hits as CSV or SDF."""
+"""Results as files: an HTML report, the hits as CSV or SDF, or the best as NMReDATA."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from molsleuth.report.wording import first_of, one_line, remark_on
 from molsleuth.techniques import TECHNIQUES
 
 if TYPE_CHECKING:
-    from molsleuth.workflows.results import Result
+    from molsleuth.workflows.results import Candidate, Result
 
 _ERROR_COLUMNS = {
     name: [f"{name}_{axis.attribute}_error_ppm".replace("_shift", "") for axis in technique.axes]
@@ -70,7 +70,9 @@ def save(result: "Result", path: str | Path) -> None:
     """Write the format that the suffix names."""
     path = Path(path)
     check_report_path(path)
-    data = FORMATS[path.suffix.lower()](result)
+    data = FORMATS[max((end for end in FORMATS if path.name.lower().endswith(end)), key=len)](
+        result
+    )
     with replacing(path) as file:
         file.write(data)
 
@@ -121,18 +123,22 @@ def _cell(value: Any) -> Any:
 
 def to_sdf(result: "Result") -> str:
     """One record a candidate, its atoms in the order in which the report numbers them."""
-    from rdkit import Chem
-
     records = []
     for candidate, row in zip(result.candidates, candidate_rows(result.to_json()), strict=True):
-        structure = candidate.structure
-        order = sorted(range(len(structure.numbers)), key=structure.numbers.__getitem__)
-        mol = Chem.RenumberAtoms(structure.mol, order)
-        mol.SetProp("_Name", _sdf_line(row["name"] or row["formula"])[:_MOLFILE_TITLE_LENGTH])
         lines = {name: _sdf_line(value) for name, value in row.items() if value is not None}
         fields = "".join(f">  <{name}>\n{line}\n\n" for name, line in lines.items() if line)
-        records.append(f"{Chem.MolToMolBlock(mol)}{fields}$$$$\n")
+        records.append(f"{mol_block(candidate)}{fields}$$$$\n")
     return "".join(records)
+
+
+def mol_block(candidate: "Candidate") -> str:
+    from rdkit import Chem
+
+    structure = candidate.structure
+    order = sorted(range(len(structure.numbers)), key=structure.numbers.__getitem__)
+    mol = Chem.RenumberAtoms(structure.mol, order)
+    mol.SetProp("_Name", _sdf_line(candidate.name or candidate.formula)[:_MOLFILE_TITLE_LENGTH])
+    return Chem.MolToMolBlock(mol)
 
 
 def _sdf_line(value: object) -> str:
@@ -147,6 +153,12 @@ def _html_file(result: "Result") -> bytes:
     return to_html(result).encode(errors="replace")
 
 
+def _nmredata_file(result: "Result") -> bytes:
+    from molsleuth.report.nmredata import to_nmredata
+
+    return to_nmredata(result).encode()
+
+
 def _csv_file(result: "Result") -> bytes:
     text = to_csv(result.to_json())
     # Excel needs the byte-order mark to show a Greek letter; scripts would rather not have it.
@@ -157,4 +169,5 @@ FORMATS: dict[str, Callable[["Result"], bytes]] = {
     ".html": _html_file,
     ".csv": _csv_file,
     ".sdf": lambda result: to_sdf(result).encode(),
+    ".nmredata.sdf": _nmredata_file,
 }

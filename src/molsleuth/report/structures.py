@@ -1,7 +1,7 @@
 """Structures as inline SVG, with atoms numbered and coloured by their fit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from markupsafe import Markup
@@ -16,13 +16,15 @@ from molsleuth.report.assignments import group_of
 from molsleuth.report.svg import COLOURS, DASHES, GREY, element, hover_keys
 from molsleuth.techniques.nmr.fit import Assignment
 
-_BOND_PX = 36
+_BOND_PX, _WIDE_BOND_PX = 36, 48
 _RDKIT_BOND = 1.5
 _MACROCYCLE = 9
 _DISC_PX = 10
 _FILLS = {"fits": "#d3eaf8", "misfit": "#fbc9a4", "missing": "#fdf3c4"}
 _SMALLEST_PX, _SMALLEST_FRAGMENT_PX = np.array([170, 120]), np.array([130, 100])
 _FOR_LAYOUT = Chem.SANITIZE_SYMMRINGS | Chem.SANITIZE_SETHYBRIDIZATION
+Marks = Callable[[np.ndarray], tuple[list[Markup], list[Markup], list[np.ndarray]]]
+"""What goes under the bonds, what goes over them, and the spots that numbers must avoid."""
 
 
 def draw(
@@ -36,7 +38,7 @@ def draw(
     taken: list[np.ndarray] = []
     for atom in mol.GetAtoms():
         index, number = atom.GetIdx(), structure.numbers[atom.GetIdx()]
-        own = [a for a in assignments if number in a.atoms]
+        own = [a for a in assignments if number in a.atoms and not a.partners]
         status, (x, y) = status_of(own), places[index]
         if status or own:
             disc = element(
@@ -58,6 +60,19 @@ def draw(
     # A margin for the numbers, and a smallest frame so that ethanol is not blown up to fill a card.
     frame = np.maximum(size + (36 if numbered else 10), _SMALLEST_PX)
     return _framed([*under, bonds, *over], size, frame, f"Structure {structure.smiles}")
+
+
+def draw_marked(structure: Form, marks: Marks) -> Markup:
+    """The numbered structure, larger, with what `marks` makes from the places of its atoms."""
+    mol = Chem.Mol(structure.mol)
+    bonds, places, size = _skeleton(mol, _drawer(_WIDE_BOND_PX))
+    under, over, taken = marks(places)
+    for atom in mol.GetAtoms():
+        taken.append(_free_spot(atom, places, taken))
+        number = structure.numbers[atom.GetIdx()]
+        over.append(_number(structure, number, places[atom.GetIdx()], taken[-1], ()))
+    frame = np.maximum(size + 56, _SMALLEST_PX)
+    return _framed([*under, bonds, *over], size, frame, f"Correlations of {structure.smiles}")
 
 
 def draw_fragment(smiles: str) -> Markup:
@@ -118,13 +133,13 @@ def _lay_out(mol: Chem.Mol) -> None:
         rdDepictor.StraightenDepiction(mol)
 
 
-def _drawer() -> rdMolDraw2D.MolDraw2DSVG:
+def _drawer(bond_px: int = _BOND_PX) -> rdMolDraw2D.MolDraw2DSVG:
     drawer = rdMolDraw2D.MolDraw2DSVG(-1, -1)
     options = drawer.drawOptions()
     options.useBWAtomPalette()  # Colour is kept for the fit.
     options.prepareMolsBeforeDrawing = False
     options.clearBackground, options.bondLineWidth = False, 1.5
-    options.scalingFactor, options.fixedFontSize = _BOND_PX / _RDKIT_BOND, 14
+    options.scalingFactor, options.fixedFontSize = bond_px / _RDKIT_BOND, 14
     return drawer
 
 

@@ -34,5 +34,7 @@ def hover_keys(assignments: Iterable[Assignment]) -> str:
     """Things that share one of these words light up together."""
     words: dict[str, None] = {}
     for a in assignments:
-        words |= dict.fromkeys([f"a{atom}" for atom in a.atoms] or [f"{a.technique}-{a.peak}"])
+        words |= dict.fromkeys(
+            [f"a{atom}" for atom in a.atoms + a.partners] or [f"{a.technique}-{a.peak}"]
+        )
     return " ".join(words)

@@ -7,11 +7,13 @@ import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, TextIO
 
 from molsleuth.evidence import Evidence
 from molsleuth.report import inputs
 from molsleuth.report import wording as w
+from molsleuth.techniques import TECHNIQUES
 from molsleuth.workflows.read import Reading
 
 if TYPE_CHECKING:
@@ -161,6 +163,10 @@ def _ranking(result: "Result") -> Iterator[str]:
         if organisms := candidate.entry.organisms:
             yield from _wrapped(w.first_of(organisms, 2), f"{_INDENT}From ")
     yield _row("", "None of these", "", "", w.percent(result.not_listed))
+    if _has_correlations(best := result.candidates[0]):
+        yield from ("", "The first candidate:", *_correlations(best, result.evidence))
+        yield from ("", *_wrapped(w.certainty(result.bonds), _INDENT)) if result.bonds else ()
+        yield from _atom_numbers(best)
 
 
 def _fits(candidate: "Candidate", evidence: Evidence, score: str = "") -> Iterator[str]:
@@ -168,8 +174,47 @@ def _fits(candidate: "Candidate", evidence: Evidence, score: str = "") -> Iterat
     return _flowed(list(filter(None, [score, candidate.form, *fits])), "; ")
 
 
+def _correlations(candidate: "Candidate", evidence: Evidence) -> Iterator[str]:
+    from molsleuth.report.positions import Positions, correlation_faults
+
+    positions = Positions(candidate, evidence)
+    header = ["position", "13C", "type", "1H (J in Hz)", *positions.header[4:]]
+    rows = [header, *(row.cells for row in positions.rows())]
+    # The columns of correlations share what room is left, and run on to further lines.
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, least in ((4, 14), (3, 10)):
+        while sum(widths) + 2 * len(widths) + 2 > WIDTH and max(widths[first:]) > least:
+            widths[max(range(first, len(widths)), key=widths.__getitem__)] -= 1
+    lines = [
+        line
+        for row in rows
+        for line in zip_longest(
+            *(
+                textwrap.wrap(c, n or 1, break_long_words=False, break_on_hyphens=False)
+                for c, n in zip(row, widths, strict=True)
+            ),
+            fillvalue="",
+        )
+    ]
+    yield from ("", *_table(lines, "<>" + "<" * (len(header) - 2)))
+    yield from _wrapped(positions.footnote, _INDENT)
+    for title, listed in correlation_faults(positions).items():
+        yield from ("", f"{_INDENT}{title}:", *_flowed(listed, ", ", _INDENT + "  "))
+
+
+def _has_correlations(candidate: "Candidate") -> bool:
+    return any(TECHNIQUES[name].is_correlation for name in candidate.fits)
+
+
+def _atom_numbers(candidate: "Candidate") -> Iterator[str]:
+    from molsleuth.report.assignments import numbered_smiles
+
+    yield from ("", f"{_INDENT}Atom numbers, to paste into a drawing program:")
+    yield _INDENT + numbered_smiles(candidate.structure)
+
+
 def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterator[str]:
-    from molsleuth.report.assignments import numbered_smiles, rows_of
+    from molsleuth.report.assignments import rows_of
     from molsleuth.techniques.nmr.fit import NmrFit
 
     title = f"{candidate.name or 'Structure'}, {candidate.formula}"
@@ -180,7 +225,7 @@ def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterato
     structure = candidate.structure
     faults: dict[str, list[str]] = {"misfit": [], "stray": [], "missing": []}
     for technique, fit in candidate.fits.items():
-        if not isinstance(fit, NmrFit):
+        if not isinstance(fit, NmrFit) or TECHNIQUES[technique].is_correlation:
             continue
         name = w.LABELS[technique]
         table = [(f"{name} ppm", w.source_of(fit), "difference", "group", "", "atoms")]
@@ -195,9 +240,10 @@ def _verdict(number: int, candidate: "Candidate", evidence: Evidence) -> Iterato
                 )
         yield ""
         yield from _table(table, ">>><<<")
+    if _has_correlations(candidate):
+        yield from _correlations(candidate, evidence)
     if candidate.assignments:
-        yield from ("", f"{_INDENT}Atom numbers, to paste into a drawing program:")
-        yield _INDENT + numbered_smiles(structure)
+        yield from _atom_numbers(candidate)
     titles = ("Misfits:", "Peaks left over:", "Predicted but not seen:")
     for title, listed in zip(titles, faults.values(), strict=True):
         if listed:

@@ -9,12 +9,14 @@ from molsleuth.evidence import CarbonPeak, Evidence, ProtonPeak
 from molsleuth.techniques import TECHNIQUES
 
 if TYPE_CHECKING:
+    from molsleuth.score.certainty import Bond
     from molsleuth.techniques.infrared.match import IrFit
     from molsleuth.techniques.nmr.fit import Assignment, NmrFit
     from molsleuth.workflows.results import Candidate, Guess, Hints
 
 LABELS = {name: technique.label for name, technique in TECHNIQUES.items()}
 STATUSES = {"fits": "fits", "misfit": "misfit", "stray": "left over", "missing": "not seen"}
+_UNEXPLAINED = {"misfit": "violated", "stray": "with no atom"}
 CARBON_TYPES = ("C", "CH", "CH2", "CH3", "CH4")
 _SCORES = {"spectre": "cosine {:.2f}", "transformer": "log-probability {:z.1f}"}
 # Controls, line separators, lone surrogates, and the marks that reverse the direction of text.
@@ -95,9 +97,31 @@ def fit_summary(fit: "NmrFit | IrFit", evidence: Evidence) -> str:
         if fit.correlation is None:
             return f"{fit.bands_found} of {counted(len(evidence.ir_bands), 'band')}{against}"
         return f"correlation {fit.correlation:.2f}{against}"
+    if TECHNIQUES[fit.technique].is_correlation:
+        faults = [f"{n} {word}" for s, word in _UNEXPLAINED.items() if (n := fit.count(s))]
+        remote = sum(map(is_remote, fit.assignments))
+        explained = f"{fit.count('fits')} of {len(fit.assignments)} explained"
+        return ", ".join([explained + f" ({remote} over 4+ bonds)" * bool(remote), *faults])
     error = f"{shifts(fit.technique, fit.error_ppm)} ppm" if fit.error_ppm else "no match"
     faults = [f"{n} {STATUSES[s]}" for s in ("misfit", "stray", "missing") if (n := fit.count(s))]
     return ", ".join([error, *faults]) + against
+
+
+def is_remote(link: "Assignment") -> bool:
+    """Whether a coupling spans more than the usual two or three bonds, as a few in a hundred do."""
+    return link.status == "fits" and link.technique != "noesy" and (link.bonds or 0) > 3
+
+
+def certainty(bonds: Sequence["Bond"]) -> str:
+    """Which of the first candidate's bonds the other candidates leave open."""
+    doubted = [
+        f"{bond.atoms[0] + 1}-{bond.atoms[1] + 1} ({percent(bond.share)})"
+        for bond in sorted(bonds, key=lambda bond: bond.share)
+        if not bond.is_certain
+    ]
+    certain = f"{len(bonds) - len(doubted)} of {len(bonds)}" if doubted else f"all {len(bonds)}"
+    listed = f" Open: {', '.join(doubted)}." * bool(doubted)
+    return f"Among the structures that were found, {certain} bonds are certain.{listed}"
 
 
 def source_of(fit: "NmrFit | IrFit | Assignment") -> str:
@@ -120,9 +144,9 @@ def _splitting(peak: CarbonPeak | ProtonPeak) -> tuple[str, str]:
     return peak.multiplicity or "", couplings and f"J = {couplings} Hz"
 
 
-def carbon_positions(peaks: Iterable[CarbonPeak]) -> dict[float, str]:
+def carbon_positions(ppms: Iterable[float]) -> dict[float, str]:
     """To one decimal, or to two where two lines would otherwise read alike."""
-    short = {peak.shift: f"{peak.shift:.1f}" for peak in peaks}
+    short = {ppm: f"{ppm:.1f}" for ppm in ppms}
     counts = Counter(short.values())
     return {ppm: text if counts[text] == 1 else f"{ppm:.2f}" for ppm, text in short.items()}
 

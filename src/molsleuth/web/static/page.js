@@ -78,6 +78,7 @@ function showResult(found, asked) {
   $("result").innerHTML = found?.html ?? "";
   $("downloads").hidden = !found;
   for (const link of found ? $("downloads").children : []) link.href = `${found.address}/${link.dataset.kind}`;
+  $("nmredata").hidden = !$("result").querySelector(".assignments, .positions");
   refresh();
 }
 
