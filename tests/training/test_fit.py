@@ -53,6 +53,7 @@ TINY = {
     "groups": {"width": 8},
     "transformer": {"width": 8, "heads": 2, "encoder_layers": 1, "decoder_layers": 1},
     "spectre": SMALL | {"bits": 64, "head_width": 8},
+    "bonds": {"width": 8, "pair_width": 4, "blocks": 1},
     "scoring": {
         "identify": [NMR | {"use": ["c13", "c13+h1", "hsqc"], "repeats": 2, "spoiled": 0.3}, IR],
         "hints": [NMR],

@@ -35,6 +35,7 @@ _MAKING = (
     Stage("spectre_structures", "spectre_structures", ("work/spectre_structures.smi",)),
     Stage("spectre", "network", ("work/first/spectre.onnx",), uses=("shifts.onnx",)),
     Stage("spectre_finish", "network", ("spectre.onnx",), ("shifts.onnx",), "first/spectre.onnx"),
+    Stage("bonds", "network", ("bonds.onnx",), uses=("shifts.onnx",)),
     Stage("prior", "prior", ("prior.npz",)),
     Stage("classes", "classes", ("classes.npz",)),
 )
