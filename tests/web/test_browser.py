@@ -106,6 +106,20 @@ def test_paste_strike_restore_and_report(page, tmp_path):
     page.emulate_media(media="screen")
 
 
+def test_typed_correlations_are_drawn_and_exported(page, tmp_path):
+    page.get_by_label("Pasted text").fill("13C NMR δ 171.1, 60.4, 21.0, 14.2")
+    page.locator("#more summary").click()
+    page.get_by_label("HSQC").fill("60.4/4.12, 21.0/2.05, 14.2/1.26")
+    page.get_by_label("HMBC").fill("4.12 → 171.1, 14.2; 2.05 → 171.1")
+    page.get_by_label("COSY").fill("4.12/1.26")
+    expect(page.locator("#peaks .cosy h3")).to_have_text("COSY 1 cross peak")
+    run(page)
+    expect(best(page)).to_have_text("ethyl acetate")
+    expect(page.locator("#candidate-1 .arrow.fits")).to_have_count(3)
+    expect(page.locator("#candidate-1 .bold")).to_have_count(1)
+    assert "<NMREDATA_2D_13C_NJ_1H>" in download(page, "NMReDATA", tmp_path).read_text("utf-8")
+
+
 def test_upload_a_folder_and_drop_a_file(page, tmp_path):
     x = np.arange(600, 3800, 4)
     y = sum(np.exp(-(((x - band) / 20) ** 2)) for band in (1045, 1240, 1742, 2985))

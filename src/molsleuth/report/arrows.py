@@ -19,11 +19,11 @@ _OPEN, _THROUGH_SPACE = "#fbe38a", "#008060"
 _HEAD_PX, _CLEAR_PX = 6.0, 6.0
 _VICINAL = 3
 LEGEND = {
-    "hmbc": "HMBC, from H to C",
-    "cosy": "COSY",
-    "noesy": "NOESY",
+    "hmbc": ("thin", "HMBC, from H to C"),
+    "cosy": ("thick", "COSY"),
+    "noesy": ("through-space", "NOESY"),
 }
-"""For each technique, which is also its sample's class in the style sheet."""
+"""For each technique, the class of its sample line in the style sheet, and the words beside it."""
 
 
 def draw_correlations(candidate: "Candidate", bonds: Sequence["Bond"] = ()) -> list[Markup]:

@@ -115,7 +115,7 @@ def is_remote(link: "Assignment") -> bool:
 def certainty(bonds: Sequence["Bond"]) -> str:
     """Which of the first candidate's bonds the other candidates leave open."""
     doubted = [
-        f"{bond.atoms[0] + 1}-{bond.atoms[1] + 1} ({percent(bond.share)})"
+        f"{min(bond.atoms) + 1}-{max(bond.atoms) + 1} ({percent(bond.share)})"
         for bond in sorted(bonds, key=lambda bond: bond.share)
         if not bond.is_certain
     ]

@@ -30,7 +30,7 @@ export function showReading(next, onEdit) {
   $("peaks").replaceChildren(...blocks);
   $("facts").textContent = Object.entries(reading.facts).map((fact) => fact.join(" ")).join(" · ");
   // The headings already give the counts.
-  const notes = (reading.query.notes ?? []).filter((note) => !/^Read \d+ \S+ (signal|band|cross peak)s?(, [\d.]+ [CH])?\.$/.test(note));
+  const notes = (reading.query.notes ?? []).filter((note) => !/^Read \d+ \S+ (signal|band|peak|correlation)s?(, [\d.]+ [CH])?\.$/.test(note));
   $("notes").replaceChildren(...notes.map((note) => make("li", {}, forThePage(note))));
 }
 
