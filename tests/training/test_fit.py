@@ -178,7 +178,7 @@ def test_every_shipped_file_is_made_and_records_what_from(first):
     for name in SHIPPED:
         record = record_in(first.out / name)
         assert record["held_out"] == digest(first.root / "data/held_out.txt")
-        assert record["data"]
+        assert record["data"] or record["models"]
         assert str(first.root) not in json.dumps(record)
     record = record_in(first.out / "groups.onnx")
     assert record["recipe"]["width"] == 8
@@ -193,7 +193,10 @@ def test_later_stages_run_the_earlier_ones_models_and_no_bundled_one(first):
         "ir.onnx": digest(first.out / "ir.onnx")
     }
     scoring = record_in(first.out / "scoring.json")["models"]
-    assert scoring == {name: digest(first.out / name) for name in SHIPPED if name != "scoring.json"}
+    models = set(SHIPPED) - {"scoring.json", "screen.npz"}
+    assert scoring == {name: digest(first.out / name) for name in models}
+    screened = {name: digest(first.out / name) for name in ("bundled.lib", "shifts.onnx")}
+    assert record_in(first.out / "screen.npz")["models"] == screened
     start = digest(first.out / "work/first/shifts.onnx")
     assert record_in(first.out / "ir.onnx")["data"]["first/shifts.onnx"] == start
 

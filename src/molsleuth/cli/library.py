@@ -47,7 +47,7 @@ def add(
     ],
     scheduler: Scheduler = None,
 ) -> None:
-    """Install a library, which is then searched with the bundled one."""
+    """Install and index a library, which is then searched with the bundled one."""
     from molsleuth.errors import InputError
     from molsleuth.library.databases import DATABASES, database_of
     from molsleuth.library.installed import install, installing
@@ -56,6 +56,7 @@ def add(
         with showing_progress():
             name = install(source)
         print(f"{name} is installed")
+        _make_ready(name, scheduler)
         return
     named = DATABASES.get(str(source).lower())
     if not (named or source.exists()):
@@ -72,6 +73,14 @@ def add(
         _build([source], path, scheduler=scheduler)
         if named:
             source.unlink()
+    _make_ready(path.stem, scheduler)
+
+
+def _make_ready(name: str, scheduler: str | None) -> None:
+    from molsleuth.library.installed import installed
+
+    say("Predicting its NMR spectra; if this is stopped, the first search does the rest.")
+    index([str(installed()[name])], scheduler=scheduler)
 
 
 @app.command()

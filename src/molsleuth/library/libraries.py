@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
+from pathlib import Path
 
 import numpy as np
 
 from molsleuth.chem.mass import MassWindow
 from molsleuth.evidence import Evidence
 from molsleuth.library.entries import combine
-from molsleuth.library.index import Index, Kind
+from molsleuth.library.index import Index, Kind, Part
 from molsleuth.library.selection import Rows, Selection
 from molsleuth.library.store import Entry, Library, measured_in
 
@@ -31,6 +32,16 @@ class Libraries:
     def require(self, kind: Kind, selection: Selection) -> None:
         for index in self.indexes:
             index.require(kind, [rows.shard for rows in selection if rows.source is index])
+
+    def require_screen(self, kind: Kind, selection: Selection, models: Path) -> None:
+        for index in self.indexes:
+            index.require_screen(kind, [s for own, s, _ in selection if own is index], models)
+
+    def parts(self, kind: Kind, selection: Selection) -> list[Part]:
+        """Where their spectra are, in order, after `require_screen`."""
+        for index in self.indexes:
+            index.require_rows(kind, [(s, rows) for own, s, rows in selection if own is index])
+        return [part for index, shard, rows in selection for part in index.parts(kind, shard, rows)]
 
     def find(self, entry: Entry, measured_first: bool = False) -> tuple[Entry, str] | None:
         return find(entry, [*dict.fromkeys(self._measured * measured_first + self.each)])

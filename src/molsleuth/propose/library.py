@@ -27,7 +27,8 @@ def search(scorer: Scorer, selection: Selection, count: int) -> Candidates:
         passed = _screened(scorer, matches, selection, max(count, UNINDEXED_FINALISTS))
         return Candidates.of_entries(entries_in(passed))
     for match in matches:
-        scorer.libraries.require(predicted_kind(type(match), scorer.models.predictors), selection)
+        kind = predicted_kind(type(match), scorer.models.predictors)
+        scorer.libraries.require_screen(kind, selection, scorer.models.folder)
     selection = _screened(scorer, matches, selection, max(count, SCREENED))
     if not selection:
         return Candidates.of_entries([])
@@ -67,10 +68,12 @@ def _screened(scorer: Scorer, matches: list[Match], selection: Selection, count:
         return selection
     kinds = {match: predicted_kind(type(match), scorer.models.predictors) for match in matches}
     for kind in kinds.values():
-        scorer.libraries.require(kind, selection)
+        scorer.libraries.require_screen(kind, selection, scorer.models.folder)
 
     def costs_of(index: Index, shard: int) -> np.ndarray:
-        each = (m.screen(index.arrays(k, shard), index.memos[k, shard]) for m, k in kinds.items())
+        each = (
+            m.screen(index.to_screen(k, shard), index.memos[k, shard]) for m, k in kinds.items()
+        )
         return sum(each, np.zeros(1, np.float32))
 
     return narrowed(selection, least(costs_in(selection, costs_of), count))
@@ -78,4 +81,4 @@ def _screened(scorer: Scorer, matches: list[Match], selection: Selection, count:
 
 def _indexed(scorer: Scorer, match: Match, selection: Selection) -> Spectra:
     kind = predicted_kind(type(match), scorer.models.predictors)
-    return match.indexed([(index.arrays(kind, shard), rows) for index, shard, rows in selection])
+    return match.indexed(scorer.libraries.parts(kind, selection))

@@ -131,7 +131,8 @@ class _Run:
         models = self.output if holds_models(self.output) else BUNDLED
         fields = _relocated(recipe.model_dump(exclude_unset=True), self.place_of)
         inputs = {key: about[key] for key in ("data", "held_out", "models")}
-        job = Job(self.data, self.held_out, models, folder, self.say, inputs)
+        library = self.shipped(BUNDLED_LIBRARY.name)
+        job = Job(self.data, self.held_out, models, folder, self.say, inputs, library)
         _module_of(stage).make(recipe.model_validate(fields), job)
         for target in targets.values():
             copy_with_record(folder / target.name, target, about)

@@ -17,6 +17,7 @@ from molsleuth.techniques.nmr import observed as o
 # A cell is 2**bits stored units wide, so that a shift of the bits finds it.
 _C_BITS, _C_CELLS, _C_FIRST = 5, 384, -16
 _H_BITS, _H_CELLS, _H_FIRST = 6, 224, -16
+AXES = (_C_BITS, _C_CELLS, _C_FIRST), (_H_BITS, _H_CELLS, _H_FIRST)
 _RADII = (0.9, 1.7, 3.0)
 
 

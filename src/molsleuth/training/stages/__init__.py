@@ -40,5 +40,9 @@ _MAKING = (
     Stage("classes", "classes", ("classes.npz",)),
 )
 _MODELS = tuple(name for stage in _MAKING for name in stage.makes if not name.startswith("work/"))
-STAGES = (*_MAKING, Stage("scoring", "scoring", ("scoring.json",), uses=_MODELS))
-SHIPPED = (*_MODELS, "scoring.json")
+STAGES = (
+    *_MAKING,
+    Stage("screen", "screen", ("screen.npz",), uses=("bundled.lib", "shifts.onnx")),
+    Stage("scoring", "scoring", ("scoring.json",), uses=_MODELS),
+)
+SHIPPED = (*_MODELS, "screen.npz", "scoring.json")

@@ -14,6 +14,7 @@ from molsleuth.chem.structure import MAX_HEAVY_ATOMS, require_organic
 from molsleuth.errors import InputError
 from molsleuth.evaluation.cases import Case, usable
 from molsleuth.evidence import Frozen
+from molsleuth.library.installed import BUNDLED_LIBRARY
 from molsleuth.training.splits import HeldOut, Say, Split
 
 
@@ -27,6 +28,8 @@ class Job(NamedTuple):
     say: Say
     inputs: dict[str, Any]
     """The digests of its data, its held-out list and its models."""
+    library: Path = BUNDLED_LIBRARY
+    """The one that is to be shipped."""
 
 
 class Source(Frozen):
