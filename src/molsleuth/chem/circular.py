@@ -51,24 +51,41 @@ def _all(
         own = slice(starts[m], starts[m + 1])
         neighbours, orders = _with_hydrogens(all_neighbours[own], all_orders[own], hydrogens[own])
         n, heavy = len(neighbours), starts[m + 1] - starts[m]
-        hashes = np.array(
-            [mix(np.uint64(codes[starts[m] + i] if i < heavy else 1)) for i in range(n)]
-        )
+        hashes = np.zeros(n, np.uint64)
+        for i in range(n):
+            hashes[i] = mix(np.uint64(codes[starts[m] + i] if i < heavy else 1))
         # An environment's bonds are those of its inner atoms, which are kept as a set of bits.
         inner = np.zeros((n, n // 64 + 1), np.uint64)
-        seen = {np.uint64(0)}
+        seen, count = np.zeros(n * (radius + 1) + 1, np.uint64), 1
         for r in range(radius + 1):
             covers = np.zeros(n, np.uint64)
             if r:
                 hashes, inner = _grown(hashes, inner, neighbours, orders)
                 covers = _bond_sets(inner, neighbours)
-            for i in np.argsort(hashes):
-                if not r or covers[i] not in seen:
-                    seen.add(covers[i])
+            for i in _rising(hashes):
+                is_seen = False
+                for k in range(count if r else 0):
+                    is_seen |= seen[k] == covers[i]
+                if not is_seen:
+                    seen[count] = covers[i]
+                    count += r > 0
                     keys[used], radii[used], centres[used] = hashes[i] >> np.uint64(1), r, i
                     used += 1
         out_starts[m + 1] = used
     return keys[:used], radii[:used], centres[:used], out_starts
+
+
+@njit(cache=True, nogil=True)
+def _rising(values: np.ndarray) -> np.ndarray:
+    """Numba takes seconds to compile `argsort`, and likewise a set or an assignment to a slice."""
+    order = np.zeros(len(values), np.int64)
+    for i in range(len(values)):
+        place = i
+        while place and values[order[place - 1]] > values[i]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = i
+    return order
 
 
 @njit(cache=True, nogil=True)
@@ -77,8 +94,9 @@ def _with_hydrogens(
 ) -> tuple[np.ndarray, np.ndarray]:
     neighbours = np.full((len(heavy) + hydrogens.sum(), _SLOTS), -1)
     orders, used = np.ones(neighbours.shape, np.int64), len(heavy)
-    neighbours[:used, :MAX_BONDS], orders[:used, :MAX_BONDS] = heavy, heavy_orders
     for i, count in enumerate(hydrogens):
+        for slot in range(MAX_BONDS):
+            neighbours[i, slot], orders[i, slot] = heavy[i, slot], heavy_orders[i, slot]
         for slot in range(MAX_BONDS, MAX_BONDS + count):
             neighbours[i, slot], neighbours[used, 0] = used, i
             used += 1

@@ -33,12 +33,13 @@ def _perceive(
     neighbours: np.ndarray, kekule: np.ndarray, starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     orders, ring_sizes = kekule.copy(), np.zeros(kekule.shape, np.int8)
+    ring_orders = kekule.copy()
     for m in range(len(starts) - 1):
         a, b = starts[m], starts[m + 1]
         _measure_rings(neighbours[a:b], ring_sizes[a:b])
-    ring_orders = np.where(ring_sizes.ravel(), kekule.ravel(), np.int8(0)).reshape(kekule.shape)
-    for m in range(len(starts) - 1):
-        a, b = starts[m], starts[m + 1]
+        for i in range(a, b):
+            for slot in range(MAX_BONDS):
+                ring_orders[i, slot] *= ring_sizes[i, slot] != 0
         _mark_resonance(neighbours[a:b], ring_orders[a:b], orders[a:b])
     return orders, ring_sizes
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -119,8 +120,7 @@ def _positions(graphs: Graphs, scheme: Scheme, radius: int) -> tuple[np.ndarray,
     return keys + places - np.maximum.accumulate(places * first), owners
 
 
-@njit(cache=True, nogil=True)
 def _sorted_within(keys: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    for m in range(len(starts) - 1):
-        keys[starts[m] : starts[m + 1]].sort()
+    for first, last in pairwise(starts.tolist()):
+        keys[first:last].sort()
     return keys
