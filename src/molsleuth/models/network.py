@@ -47,6 +47,8 @@ class Network:
 
     @cached_property
     def _loaded(self) -> tuple[Any, dict[str, Any]]:
+        # Else it reports its use to its makers, and keeps an identifier in the user's home.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
