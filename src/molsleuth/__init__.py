@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from molsleuth.files import place_compiled_code
+
 if TYPE_CHECKING:
     from molsleuth.api import elucidate, identify, verify
     from molsleuth.errors import InputError
@@ -31,6 +33,8 @@ _HOMES = {
     "read": "workflows.read",
     "record_spectra": "workflows.record",
 }
+
+place_compiled_code()
 
 
 def __getattr__(name: str) -> Any:

@@ -23,7 +23,10 @@ def libraries_folder() -> Path:
 
 
 def installed() -> dict[str, Path]:
-    own = sorted(libraries_folder().glob("*.lib"))
+    try:
+        own = sorted(libraries_folder().glob("*.lib"))
+    except (InputError, PermissionError):  # The user has no home, or may not enter it.
+        own = []
     return {path.stem: path for path in (BUNDLED_LIBRARY, *own)}
 
 
