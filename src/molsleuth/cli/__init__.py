@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from molsleuth.cli import library, simulate, spectra, tools
+from molsleuth.cli.console import say
 
 app = typer.Typer(
     help="Identify a molecule from its NMR and IR spectra.",
@@ -71,6 +72,6 @@ def main() -> None:
         if len(sys.argv) == 1 or message.startswith("Usage:"):
             print(message, file=sys.stderr)
         else:
-            print("molsleuth:", *message.split(), file=sys.stderr)
+            say(" ".join(["molsleuth:", *message.split()]))
         status = 2
     sys.exit(status)

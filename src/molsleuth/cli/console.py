@@ -1,4 +1,4 @@
-"""Progress on standard error."""
+"""Answers on standard output, and messages and progress on standard error."""
 
 import sys
 import threading
@@ -15,8 +15,19 @@ if TYPE_CHECKING:
 _LOG_EVERY_S = 10
 
 
-def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+def say(*lines: str) -> None:
+    print(*map(_printable, lines), sep="\n", file=sys.stderr, flush=True)
+
+
+def answer(*lines: str) -> None:
+    print(*map(_printable, lines), sep="\n")
+
+
+def _printable(line: str) -> str:
+    """A file's name may hold characters that a terminal obeys."""
+    from molsleuth.report.wording import one_line
+
+    return one_line(line)
 
 
 class _Display:
@@ -30,7 +41,7 @@ class _Display:
     def __call__(self, job: str, done: int, total: int) -> None:
         with self.lock:
             if sys.stderr.isatty():
-                self._draw(job, done, total)
+                self._draw(_printable(job), done, total)
             elif done < total and (not done or time.monotonic() - self.logged > _LOG_EVERY_S):
                 self.logged = time.monotonic()
                 say(f"{job}: {done:,} of {total:,}")
@@ -52,9 +63,22 @@ class _Display:
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
+    from numba.core import event
+
+    class Compiling(event.Listener):
+        is_said = not sys.stderr.isatty()
+
+        def on_start(self, _: event.Event) -> None:
+            if not self.is_said:
+                self.is_said = True
+                say("Compiling for this computer (once only; up to a minute)")
+
+        def on_end(self, _: event.Event) -> None:
+            pass
+
     display = _Display()
     try:
-        with reporting_to(display):
+        with reporting_to(display), event.install_listener("numba:compile", Compiling()):
             yield
     finally:
         if display.bars:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from molsleuth.cli import options as o
-from molsleuth.cli.console import say, showing_progress
+from molsleuth.cli.console import answer, say, showing_progress
 from molsleuth.techniques import TECHNIQUES
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def add(
     if source.suffix == ".lib":
         with showing_progress():
             name = install(source)
-        print(f"{name} is installed")
+        answer(f"{name} is installed")
         _make_ready(name, scheduler)
         return
     named = DATABASES.get(str(source).lower())
@@ -118,7 +118,7 @@ def record(
     name = name or entry.name
     with showing_progress():
         built = record_spectra(own_library(library), entry.smiles, evidence, name, force=force)
-    print(f"{_described(built)}, with {name or entry.smiles}")
+    answer(f"{_described(built)}, with {name or entry.smiles}")
 
 
 @app.command()
@@ -128,7 +128,7 @@ def records(library: Existing) -> None:
     from molsleuth.library.records import records_in
 
     lines = list(map(_record_line, records_in(open_libraries(library)[0])))
-    print(*lines or [f"{library} has no recorded spectra"], sep="\n")
+    answer(*lines or [f"{library} has no recorded spectra"])
 
 
 @app.command()
@@ -141,7 +141,7 @@ def withdraw(
     from molsleuth.library.records import withdraw_records
 
     for withdrawn in withdraw_records(own_library(library), ids):
-        print("Withdrawn:", _record_line(withdrawn))
+        answer(f"Withdrawn: {_record_line(withdrawn)}")
 
 
 def _record_line(record: "Record") -> str:
@@ -173,7 +173,7 @@ def _build(sources: list[Path], output: Path, extend: bool = False, **options: A
     refuse_overwriting(listing := Path(f"{output}.skipped.txt"), sources)
     with showing_progress():
         built = build_library(sources, output, extend=extend, **options)
-    print(
+    answer(
         f"{_described(built)} {'after adding' if extend else 'from'} {counted(built.rows, 'row')}"
     )
     faults = {
@@ -182,7 +182,7 @@ def _build(sources: list[Path], output: Path, extend: bool = False, **options: A
     }
     lines = {what: [": ".join(fault) for fault in own] for what, own in faults.items() if own}
     for what, own in lines.items():
-        say("\n  ".join([f"{counted(len(own), 'row')} {what}:", *own[:_LISTED]]))
+        say(f"{counted(len(own), 'row')} {what}:", *(f"  {line}" for line in own[:_LISTED]))
     if any(len(own) > _LISTED for own in lines.values()):
         with replacing(listing) as file:
             file.writelines(f"{line}\n".encode() for own in lines.values() for line in own)
@@ -195,7 +195,7 @@ def list_installed() -> None:
     from molsleuth.library.installed import open_libraries
 
     for library in open_libraries():
-        print(f"{library.name:<20} {library.size:>10,} molecules  {library.path}")
+        answer(f"{library.name:<20} {library.size:>10,} molecules  {library.path}")
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from molsleuth.cli.console import say, showing_progress
+from molsleuth.cli.console import answer, say, showing_progress
 
 _FAILURES_SHOWN = 20
 
@@ -36,4 +36,6 @@ def simulate(
         raise InputError(f"nothing in {smiles_file.name} could be simulated ({reasons[0]})")
     for reason in reasons[:_FAILURES_SHOWN]:
         say(f"Left out {reason}")
-    print(f"{output}: {simulated:,} simulated, {earlier:,} there already, {len(failed):,} left out")
+    answer(
+        f"{output}: {simulated:,} simulated, {earlier:,} there already, {len(failed):,} left out"
+    )

@@ -190,9 +190,7 @@ def _show(outcomes: Iterable[Any], as_json: bool, csv: bool = False, as_rows: bo
 
             show_row(outcome.to_json(), header=not number)
         elif isinstance(outcome, Failure):
-            from molsleuth.report.wording import one_line
-
-            say(one_line(f"{outcome.id or 'error'}: {outcome.error}"))
+            say(f"{outcome.id or 'error'}: {outcome.error}")
         else:
             from molsleuth.report.terminal import show
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from molsleuth.cli import options as o
-from molsleuth.cli.console import say, showing_progress
+from molsleuth.cli.console import answer, say, showing_progress
 
 
 def train(
@@ -43,9 +43,9 @@ def train(
         print(f"{name:<30}{outcome.before[name]:9.4f}{after:9.4f}")
     option = "simulate --transfer" if plan.model == "transfer" else "--models"
     if outcome.improved:
-        print(f"Wrote {outcome.model}. Use it with {option} {output}")
+        answer(f"Wrote {outcome.model}. Use it with {option} {output}")
     else:
-        print(f"Wrote {outcome.model}, but it is no better than before.")
+        answer(f"Wrote {outcome.model}, but it is no better than before.")
 
 
 def fit(
@@ -66,7 +66,7 @@ def fit(
 
     with showing_progress():
         made = fit(data, output, recipes, cases, only or (), say)
-    print(f"Wrote {output}. Use it with --models {output}" if made else f"{output} is up to date.")
+    answer(f"Wrote {output}. Use it with --models {output}" if made else f"{output} is up to date.")
 
 
 def _require_torch() -> None:
