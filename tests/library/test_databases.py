@@ -14,7 +14,9 @@ import pytest
 import molsleuth
 from molsleuth import InputError
 from molsleuth.library.databases import DATABASES
-from molsleuth.library.installed import installed, open_libraries
+from molsleuth.library.installed import installed, open_indexed, open_libraries
+from molsleuth.workflows.advice import database_notes
+from molsleuth.workflows.results import Guess, Hints
 
 MENTHOL, VANILLIN = "CC1CCC(C(C)C)C(O)C1", "COc1cc(C=O)ccc1O"
 NPC = "structure_taxonomy_npclassifier"
@@ -175,3 +177,26 @@ def test_filters_match_whole_words(command, tmp_path, spectra):
     # The bundled library records no organisms, so none of it is searched.
     shown = command("identify", "--c13", "191, 56", "--organism", "Mentha", "--json")
     assert [one["smiles"] for one in json.loads(shown.stdout)["candidates"]] == [MENTHOL]
+
+
+def test_what_is_added_is_ready_to_search(command, faults, spectra, tmp_path, monkeypatch):
+    monkeypatch.setenv("MOLSLEUTH_CACHE", str(tmp_path / "cache"))
+    command("library", "add", "lotus")
+    assert len(list(tmp_path.glob("cache/[nf]*/[!.]*"))) == 2
+    monkeypatch.setattr("molsleuth.library.index._compute", None)
+    assert molsleuth.identify(spectra["menthol"], library="lotus").candidates[0].name == "menthol"
+
+
+def test_lotus_is_offered_for_an_unlisted_natural_product_until_it_is_added(
+    command, faults, small_library
+):
+    def offers(absent=0.9, pathway=Guess("Terpenoids", 0.8), library=None):  # noqa: B008
+        scorer = SimpleNamespace(libraries=open_indexed(library))
+        return list(database_notes(scorer, absent, Hints(pathway=pathway)))
+
+    (offer,) = offers()
+    assert all(words in offer for words in ("`molsleuth library add lotus`", "90 MB", "CC0"))
+    assert offers(absent=0.3) == offers(pathway=None) == offers(library=small_library) == []
+    assert list(installed()) == ["bundled"]
+    command("library", "add", "coconut")
+    assert offers() == offers(library="bundled") == []

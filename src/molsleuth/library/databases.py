@@ -35,6 +35,8 @@ class Database:
     address: str
     candidates: Callable[["Database"], Iterator[Candidate]]
     """Where the file may be, the newest first."""
+    megabytes: int | None = None
+    """Of the download, as others report it for 2026."""
 
     @property
     def copy(self) -> Path:
@@ -138,11 +140,12 @@ DATABASES = {
     for database in (
         Database(
             "lotus",
-            "LOTUS is reported to be under CC0",
+            "LOTUS is reported to be under CC0, and its file under CC BY 4.0",
             "https://zenodo.org/records/5794106",
             "*_frozen_metadata.csv.gz",
             "https://zenodo.org/api/records/5794106",
             _in_zenodo_record,
+            megabytes=90,
         ),
         Database(
             "coconut",

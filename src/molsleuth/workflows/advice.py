@@ -7,12 +7,13 @@ from rdkit import Chem
 from molsleuth.chem.graph import graphs_of
 from molsleuth.evidence import Evidence
 from molsleuth.library.filters import Filters
+from molsleuth.library.installed import BUNDLED_LIBRARY, installed
 from molsleuth.score.candidates import Candidates
 from molsleuth.score.scorer import Scorer
 from molsleuth.techniques import TECHNIQUES
 from molsleuth.techniques.nmr.fit import NmrFit
 from molsleuth.techniques.simulation import Simulation, as_evidence
-from molsleuth.workflows.results import Candidate, Relative
+from molsleuth.workflows.results import Candidate, Hints, Relative
 
 _CLOSE_ODDS = 4
 _DECISIVE_SCORE = 3.0
@@ -82,6 +83,23 @@ def better_isomer_notes(isomers: Candidates | None, first: Candidate) -> Iterato
     (rival,), lead = best.entries, best.scores[0] - isomers.scores[0]
     if rival.skeleton != first.skeleton and lead > _CLEARLY_BETTER:
         yield f"An isomer of the first candidate fits better: {rival.smiles} (see `elucidate`)."
+
+
+def database_notes(scorer: Scorer, absent: float, hints: Hints) -> Iterator[str]:
+    """An offer, where the bundled library lacks what seems to be a natural product."""
+    searched = {library.name for library in scorer.libraries.each}
+    if absent <= 0.5 or not hints.pathway or BUNDLED_LIBRARY.stem not in searched:
+        return
+    if {"lotus", "coconut"}.isdisjoint([*searched, *installed()]):
+        # It imports all that downloads need.
+        from molsleuth.library.databases import DATABASES
+
+        lotus = DATABASES["lotus"]
+        yield (
+            "It may be a natural product, and the bundled library lacks most of those. "
+            f"`molsleuth library add lotus` downloads the LOTUS database (about {lotus.megabytes} "
+            f"MB), which is then searched too. {lotus.licence}."
+        )
 
 
 def nothing_fits(evidence: Evidence, filters: Filters) -> str:

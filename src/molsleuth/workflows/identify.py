@@ -17,7 +17,7 @@ from molsleuth.score.candidates import Candidates
 from molsleuth.score.confidence import WEIGHED, probabilities
 from molsleuth.score.scorer import Scorer
 from molsleuth.score.terms import fingerprint, listed, transformer
-from molsleuth.workflows.advice import advise, better_isomer_notes, nothing_fits
+from molsleuth.workflows.advice import advise, better_isomer_notes, database_notes, nothing_fits
 from molsleuth.workflows.explain import explain, versions
 from molsleuth.workflows.hints import hints_for
 from molsleuth.workflows.relatives import nearest_known, relatives_of
@@ -70,6 +70,7 @@ def identify(
     else:
         notes.append(nothing_fits(evidence, filters))
     hints = hints_for(scorer, alike, relatives)
+    notes += database_notes(scorer, absent, hints)
     result = Result("identify", evidence, candidates, tuple(notes), versions(scorer), hints, method)
     return result.showing(sample)
 
