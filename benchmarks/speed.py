@@ -3,8 +3,8 @@
     python benchmarks/speed.py [PART...] [--seed N]
 
 The command line's time is a whole command's. Python's and HTTP's are those of a call repeated in a
-running process. Memory is the peak of the largest process. With a cold cache, the first run also
-indexes the bundled library, which takes minutes and is not counted. Needs Linux or macOS.
+running process. Memory is the peak of the largest process. The part "first" starts from an empty
+cache; elsewhere, a first run fills the cache and is not counted. Needs Linux or macOS.
 """
 
 # Only the standard library is imported here: a child's peak memory starts from its parent's.
@@ -27,7 +27,8 @@ from pathlib import Path
 from statistics import median
 
 HERE = Path(__file__).resolve().parent
-PARTS = ("start", "read", "predict", "identify", "elucidate", "verify", "report", "build", "train")
+PARTS = ("first", "start", "read", "predict", "identify", "elucidate", "verify", "report")
+PARTS += ("build", "train")
 PYTHON = [sys.executable, "-c"]
 COMMAND = [*PYTHON, "from molsleuth.cli import main; main()"]
 DEPENDENCIES = (
@@ -267,6 +268,31 @@ def start_up(search: Case) -> bool:
     return is_quick
 
 
+def first_answers() -> bool:
+    """From an empty cache, with Numba's code compiled; and then that of a new installation."""
+    sample = [*json.loads(Path("samples.json").read_text()).values()][-1]
+    Path("first.json").write_text(json.dumps({name: sample[name] for name in ("c13", "hsqc")}))
+    search, mass = [*COMMAND, "identify", "first.json"], f"--mw={sample['nominal_mass']}"
+
+    def from_nothing(command: list[str], *caches: str) -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return run(["env", *(f"{name}={empty}" for name in caches), *command])[0]
+
+    from_nothing([*search, mass], "MOLSLEUTH_CACHE")
+    from_nothing(search, "MOLSLEUTH_CACHE")
+    times = {
+        "with a mass": from_nothing([*search, mass], "MOLSLEUTH_CACHE"),
+        "with no mass": from_nothing(search, "MOLSLEUTH_CACHE"),
+        "with no mass, and compiling": from_nothing(search, "MOLSLEUTH_CACHE", "NUMBA_CACHE_DIR"),
+    }
+    print(f"| First answer ({sample['formula']}: 13C, HSQC) | Time | Ratio |\n|---|--:|--:|")
+    for title, seconds in times.items():
+        print(f"| {title} | {shown(seconds)} | {seconds / times['with a mass']:.2f} |")
+    is_quick = times["with no mass"] <= 10 * times["with a mass"]
+    print(f"\nWith no mass it takes {'at most' if is_quick else 'OVER'} ten times as long.\n")
+    return is_quick
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
@@ -284,7 +310,8 @@ def main() -> None:
         run([sys.executable, str(HERE / "speed_inputs.py"), folder, str(args.seed)])
         listed = list(cases())
         search = next(case for case in listed if case.part == "identify")
-        passed = "start" not in parts or start_up(search)
+        passed = "first" not in parts or first_answers()
+        passed &= "start" not in parts or start_up(search)
         if chosen := [case for case in listed if case.part in parts]:
             passed &= features(chosen)
     sys.exit(not passed)
