@@ -45,6 +45,19 @@ def given_numbers(smiles: str) -> list[int]:
     return [atom.GetIdx() for atom in atoms if atom.GetAtomicNum() != 1]
 
 
+def as_text(structure: str | Chem.Mol) -> str:
+    """An RDKit molecule becomes a molfile, which keeps the numbers of its atoms."""
+    if isinstance(structure, Chem.Mol):
+        try:
+            with rdBase.BlockLogs():
+                return Chem.MolToMolBlock(structure)
+        except (Chem.MolSanitizeException, RuntimeError):
+            raise InputError("the molecule is not valid; check its bonds and valences") from None
+    if not isinstance(structure, str):
+        raise InputError(f"{type(structure).__name__} is no structure; give a SMILES or a molecule")
+    return structure
+
+
 def parse_structure(text: str) -> Chem.Mol:
     """As `parse_smiles`, but a text of several lines is a molfile."""
     if "\n" not in text.strip():

@@ -1,15 +1,17 @@
-"""The structure that a user means by a SMILES, a molfile, a name or a CAS number."""
+"""The structure that a user means by a SMILES, a molfile, a molecule, a name or a CAS number."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+from rdkit import Chem
 
 from molsleuth.chem.drawing import Drawing, parse_drawing
 from molsleuth.chem.forms import neutralised
-from molsleuth.chem.structure import parse_structure
+from molsleuth.chem.structure import as_text, parse_structure
 from molsleuth.errors import InputError
 from molsleuth.library.entries import entry_of, isomers_of
 from molsleuth.library.libraries import find
@@ -23,6 +25,7 @@ from molsleuth.library.stereoisomers import (
 )
 from molsleuth.library.store import Entry, Library
 
+Structure: TypeAlias = str | Path | Chem.Mol
 _WAYS_OF_MATCHING: tuple[tuple[Callable[[str], str], tuple[str, ...]], ...] = (
     (spelling_key, ("name", "stereoisomers")),
     (spelling_key, ("cas", "ids", "synonyms")),
@@ -42,11 +45,11 @@ class Proposal(NamedTuple):
     drawing: Drawing
 
 
-def look_up(given: str | Path, libraries: Sequence[Library]) -> list[Proposal]:
+def look_up(given: Structure, libraries: Sequence[Library]) -> list[Proposal]:
     """One structure; or all those of a file."""
     if isinstance(given, Path):
         return [_as_drawn(row.structure, row.name, libraries) for row in read_source(given)]
-    require_text(given)
+    given = require_text(as_text(given))
     try:
         parse_structure(given)
     except InputError:

@@ -31,6 +31,8 @@ class Steering:
             raise InputError(f"give at most {MOST_FRAGMENTS} fragments and relatives in all")
         if any(mol.GetNumAtoms() > LARGEST_DONOR for mol in relatives):
             raise InputError(f"a relative to start from may have up to {LARGEST_DONOR} heavy atoms")
+        if not all(isinstance(one, str) for one in (*require, *forbid)):
+            raise InputError("give each required or forbidden fragment as SMARTS text")
         fragments = [mol for mol in map(_as_molecule, require) if mol]
         donors = [mol for mol in (*relatives, *fragments) if 1 < mol.GetNumAtoms() <= LARGEST_DONOR]
         return cls(list(map(_pattern, require)), list(map(_pattern, forbid)), graphs_of(donors))

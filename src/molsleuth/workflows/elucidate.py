@@ -13,7 +13,7 @@ from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.library.allowed import between_masses, disagreement
 from molsleuth.library.installed import LibraryChoice
-from molsleuth.library.lookup import look_up
+from molsleuth.library.lookup import Structure, look_up
 from molsleuth.models.smiles.tokens import ELEMENTS
 from molsleuth.propose.beams import WIDTH, write_structures
 from molsleuth.propose.bonds.proposer import BondProposer
@@ -107,7 +107,7 @@ def elucidate(
 
 def _steering(scorer: Scorer, require: Texts, forbid: Texts, start_from: Texts) -> Steering:
     required, forbidden, relatives = (
-        [given] if isinstance(given, str | Path) else given or ()
+        [given] if isinstance(given, Structure) else given or ()
         for given in (require, forbid, start_from)
     )
     proposals = [found for one in relatives for found in look_up(one, scorer.libraries.each)]

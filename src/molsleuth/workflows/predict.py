@@ -4,7 +4,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, cast, get_args
 
+from rdkit import Chem
+
 from molsleuth.chem.drawing import parse_drawing
+from molsleuth.chem.structure import as_text
 from molsleuth.errors import InputError
 from molsleuth.evidence import Phase
 from molsleuth.models.predictors import load_predictors
@@ -14,7 +17,8 @@ from molsleuth.techniques.simulation import Simulation
 
 @dataclass(frozen=True)
 class Prediction:
-    """Atoms are numbered as RDKit reads the SMILES. Shifts and expected errors are in ppm."""
+    """Atoms are numbered as RDKit reads the SMILES, or as in the molecule given. Shifts and
+    expected errors are in ppm."""
 
     smiles: str
     c13: list[dict[str, Any]]
@@ -26,11 +30,14 @@ class Prediction:
         return dict(vars(self))
 
 
-def predict(smiles: str, *, phase: str = "atr", models: str | Path | None = None) -> Prediction:
+def predict(
+    smiles: str | Chem.Mol, *, phase: str = "atr", models: str | Path | None = None
+) -> Prediction:
     """Predict 13C, 1H, HSQC and IR. Of stereochemistry, only E and Z are taken into account."""
     if phase not in get_args(Phase):
         raise InputError(f"{phase!r} is not a phase; use one of {', '.join(get_args(Phase))}")
-    form = parse_drawing(smiles).in_solution()
-    simulation = Simulation(form, load_predictors(models), cast(Phase, phase))
+    drawing = parse_drawing(as_text(smiles))
+    simulation = Simulation(drawing.in_solution(), load_predictors(models), cast(Phase, phase))
     techniques = (TECHNIQUES[field.name] for field in fields(Prediction)[1:])
-    return Prediction(smiles, *(one.implementation.simulate(simulation) for one in techniques))
+    shown = smiles if isinstance(smiles, str) else drawing.smiles
+    return Prediction(shown, *(one.implementation.simulate(simulation) for one in techniques))

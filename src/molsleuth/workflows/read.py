@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from molsleuth.chem.solvents import find_solvent
 from molsleuth.cleanup import clean
@@ -25,6 +25,18 @@ from molsleuth.techniques import TECHNIQUES
 _FILE_NAME = re.compile(
     r"[^\n]*\.[A-Za-z][A-Za-z\d]{1,5}|(?:~|\.{0,2}|[A-Za-z]:)[/\\][^\n]*|[A-Za-z_][\w./\\-]*"
 )
+
+
+@runtime_checkable
+class DataFrame(Protocol):
+    """Of pandas, which need not be installed; or a Series."""
+
+    @property
+    def index(self) -> Any: ...
+    @property
+    def axes(self) -> Any: ...
+    def to_csv(self, *args: Any, **options: Any) -> Any: ...
+    def dropna(self) -> Any: ...
 
 
 class Typed(str):
@@ -56,7 +68,7 @@ class Reading:
 
 
 def read(
-    *files: str | Path,
+    *files: str | Path | DataFrame,
     text: str | None = None,
     formula: str | None = None,
     mw: float | None = None,
@@ -67,12 +79,12 @@ def read(
     keep: Collection[str] = (),
     **spectra: Any,
 ) -> Reading:
-    """Read one sample's files, folders and text.
+    """Read one sample's files, folders, DataFrames and text.
 
     A file named "-" is standard input, and `text` is never taken for a path. `spectra` are named
-    by technique, as in `c13=` or `ir=`. Each is a path, text, `Typed` text or data in the query's
-    form, and replaces that technique in the other sources. So do the facts from `formula` to
-    `phase`. `keep` names the clean-up steps to switch off, or is "all".
+    by technique, as in `c13=` or `ir=`. Each is a path, text, `Typed` text, a DataFrame or data in
+    the query's form, and replaces that technique in the other sources. So do the facts from
+    `formula` to `phase`. `keep` names the clean-up steps to switch off, or is "all".
     """
     if unknown := [name for name in spectra if name not in TECHNIQUES]:
         raise TypeError(
@@ -85,7 +97,9 @@ def read(
         for technique, value in options.items()
         if value is not None and not (isinstance(value, str) and not value.strip())
     }
-    sources = [(str(file), _read_file(file, None)) for file in dict.fromkeys(files)]
+    paths = dict.fromkeys(file for file in files if not isinstance(file, DataFrame))
+    sources = [(str(path), _read_file(path, None)) for path in paths]
+    sources += [("the DataFrame", _read_frame(f, None)) for f in files if isinstance(f, DataFrame)]
     if text and text.strip():
         sources.append(("the text", _read_typed(text, None)))
     facts = {"formula": formula, "mw": mw, "mz": mz, "adduct": adduct, "solvent": solvent}
@@ -154,6 +168,17 @@ def _read_bytes(data: bytes, technique: TechniqueName | None, name: str) -> Cont
             raise InputError(str(error).replace(str(path), name)) from None
 
 
+def _read_frame(frame: DataFrame, technique: TechniqueName | None) -> Contents:
+    """As the same table in a file. An index is a column only if it has a name."""
+    has_index = any(frame.index.names)
+    is_list = len(frame.axes) == 1 and not has_index
+    if is_list and technique:
+        return read_data(frame.dropna().to_numpy(), technique)
+    has_header = len(frame.axes) == 1 or any(isinstance(name, str) for name in frame.axes[1])
+    text = frame.to_csv(sep="\t", index=has_index, header=has_header)
+    return _read_bytes(text.encode(errors="replace"), technique, "the DataFrame")
+
+
 def _read_typed(text: str, technique: TechniqueName | None) -> Contents:
     if text.lstrip().upper().startswith("##TITLE"):
         return _read_bytes(text.encode(errors="replace"), technique, "the JCAMP-DX text")
@@ -166,6 +191,8 @@ def _read_option(value: Any, technique: TechniqueName) -> Contents:
             contents = _read_file(value, technique)
         elif isinstance(value, str):
             contents = _read_typed(value, technique)
+        elif isinstance(value, DataFrame):
+            contents = _read_frame(value, technique)
         else:
             contents = read_data(value, technique)
     except InputError as error:

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from rdkit import Chem
+
+from molsleuth.chem.structure import as_text
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence
 from molsleuth.library.build import Built, add_row, reference_row
@@ -11,7 +14,7 @@ from molsleuth.workflows.verify import verify
 
 def record_spectra(
     library: str | Path,
-    structure: str,
+    structure: str | Chem.Mol,
     evidence: Evidence,
     name: str | None = None,
     *,
@@ -21,7 +24,7 @@ def record_spectra(
 
     Spectra that are inconsistent with the structure are refused, unless `force` is set.
     """
-    row = reference_row(structure, evidence, name)
+    row = reference_row(as_text(structure), evidence, name)
     if not force:
         # The bundled library has no references, so an earlier mistake cannot vouch for this one.
         judged = verify(structure, evidence, library=BUNDLED_LIBRARY).candidates[0]

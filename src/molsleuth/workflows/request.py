@@ -12,10 +12,10 @@ from molsleuth.library.installed import LibraryChoice, open_indexed
 from molsleuth.models.folder import Models
 from molsleuth.score.scorer import Scorer
 from molsleuth.techniques import TECHNIQUES
-from molsleuth.workflows.read import Reading, read
+from molsleuth.workflows.read import DataFrame, Reading, read
 
-Sample = Reading | Evidence | Mapping[str, Any] | str | Path | None
-"""What `read` returned, evidence to take as it is, a query in its JSON form, or a file."""
+Sample = Reading | Evidence | Mapping[str, Any] | str | Path | DataFrame | None
+"""What `read` returned, evidence to take as it is, a query in its JSON form, a file or a table."""
 MOST_CANDIDATES = 1000
 
 
@@ -23,7 +23,7 @@ def read_first(sample: Sample, facts: dict[str, Any]) -> tuple[Sample, dict[str,
     """Files as a `Reading`, whose spectra the result can show; and the facts still to add."""
     if sample is None or isinstance(sample, str | Path):
         return read(*filter(None, [sample]), **facts), {}
-    return sample, facts
+    return (read(sample, **facts), {}) if isinstance(sample, DataFrame) else (sample, facts)
 
 
 def scorer_for(

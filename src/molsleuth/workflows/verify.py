@@ -1,6 +1,6 @@
 """Is this structure right?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from molsleuth.chem.graph import graphs_of
 from molsleuth.errors import InputError
 from molsleuth.library.allowed import disagreement
 from molsleuth.library.installed import LibraryChoice
-from molsleuth.library.lookup import Proposal, look_up
+from molsleuth.library.lookup import Proposal, Structure, look_up
 from molsleuth.library.store import Entry
 from molsleuth.models.odds import chance_of, shares_of
 from molsleuth.models.prior import keys_of
@@ -32,20 +32,20 @@ _RIVALS_SHOWN, _AS_WELL, _POOR_FIT = 3, 1.0, -3.0
 
 
 def verify(
-    structures: str | Path | Sequence[str | Path],
+    structures: Structure | Iterable[Structure],
     sample: Sample = None,
     *,
     library: LibraryChoice = None,
     models: str | Path | None = None,
     **facts: Any,
 ) -> Result:
-    """Judge each structure: a SMILES, a molfile's text or `Path`, or a name in the libraries.
+    """Judge each structure: a SMILES, an RDKit molecule, a molfile's text or `Path`, or a name.
 
     The other arguments are those of `identify`.
     """
     sample, facts = read_first(sample, facts)
     scorer = scorer_for(sample, facts, library, models)
-    given = [structures] if isinstance(structures, str | Path) else structures
+    given = [structures] if isinstance(structures, Structure | None) else structures
     proposals = [found for one in given for found in look_up(one, scorer.libraries.each)]
     if not 1 <= len(proposals) <= MOST_STRUCTURES:
         raise InputError(f"give 1 to {MOST_STRUCTURES} structures; for more, build a library")
