@@ -41,7 +41,8 @@ def bonds_of_best(scorer: Scorer, candidates: Candidates, chances: np.ndarray) -
     each = [match.assign(one.spectra[match.name], one.graphs, one.forms[0]) for one in ones]
     best, *others = map(_named_bonds, each)
     counts = [Counter(bonds.values()) for bonds in (best, *others)]
-    weights, numbers = chances[rows] / chances[rows].sum(), each[0].numbers
+    # Where the answer is probably none of them, their agreement makes nothing certain.
+    weights, numbers = chances[rows] / max(chances[rows].sum(), 0.5), each[0].numbers
     return tuple(
         Bond(
             (numbers[i], numbers[j]),

@@ -24,7 +24,7 @@ from molsleuth.techniques.nmr.pairing import squared_errors
 from molsleuth.techniques.nmr.ties import tie
 
 _MOST_LINES = 80
-# Chosen on the validation sets: the runs of the network in a round for new structures and for
+# By judgement: the runs of the network in a round for new structures and for
 # repairs, the structures annealed, and the noise, in units of score, with which they are picked.
 _NEW_RUNS, _REPAIR_RUNS, _ANNEALED, _LUCK = 16, 32, 2, 2.5
 

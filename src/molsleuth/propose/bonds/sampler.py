@@ -21,7 +21,7 @@ from molsleuth.propose.bonds.features import (
     describe,
 )
 
-# Chosen on the validation sets: the doubt that one step may add up, and the power to which the
+# By judgement: the doubt that one step may add up, and the power to which the
 # chances of atom types and counts are raised.
 _RISK, _SHARPNESS = 1.0, 1.3
 _FROM_AFAR, _NEAR_BY = (2.2, 250), (1.3, 60)

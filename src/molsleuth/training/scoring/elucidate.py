@@ -12,7 +12,8 @@ from molsleuth.training.scoring.bench import Bench
 from molsleuth.training.scoring.cases import Query
 from molsleuth.training.scoring.identify import rank_of, ranking_of
 from molsleuth.training.scoring.regression import Choice, fit_choices, fit_confidence, part_names
-from molsleuth.workflows.elucidate import best_isomers, usable_formula
+from molsleuth.workflows.elucidate import usable_formula
+from molsleuth.workflows.isomers import best_isomers
 
 STARTS = {"plausibility": 0.6, "transformer": 0.2}
 

@@ -25,9 +25,9 @@ from molsleuth.training.scoring.regression import (
     named,
 )
 from molsleuth.training.stages.job import read_table
-from molsleuth.workflows.elucidate import written
 from molsleuth.workflows.hints import VOTERS, voted
 from molsleuth.workflows.identify import by_fingerprint
+from molsleuth.workflows.isomers import written
 
 
 def fit(bench: Bench) -> None:
