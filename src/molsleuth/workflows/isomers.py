@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from molsleuth.chem.formula import Formula
-from molsleuth.chem.graph import Graphs, join
+from molsleuth.chem.graph import Graphs
 from molsleuth.errors import InputError
 from molsleuth.library.allowed import between_masses, disagreement
 from molsleuth.models.smiles.tokens import ELEMENTS
@@ -18,15 +18,15 @@ from molsleuth.propose.steering import Steering
 from molsleuth.propose.walk import MOST_HEAVY_ATOMS, walk
 from molsleuth.score.candidates import Candidates
 from molsleuth.score.scorer import Scorer
-from molsleuth.score.terms import plausibility, transformer
+from molsleuth.score.terms import transformer
 
 _KNOWN_ISOMERS, _RELATIVES = 60, 120
 # Tried on the validation sets. With an HMBC, for each heavy atom: the most rounds of a search, and
 # those with no gain that end it.
 _ROUNDS, _PATIENCE = 1.3, 0.3
-# By judgement. Of the formulas that a mass allows: how many get a first try and how many a search,
+# By judgement. Of the formulas that a mass allows: how many get a short try and how many a search,
 # and how far behind the best, in nats, one is dropped before that try and after it.
-_TRIED, _SEARCHED, _UNLIKELY, _HOPELESS = 6, 3, 6.0, 8.0
+_TRIED, _SEARCHED, _UNLIKELY, _HOPELESS = 7, 3, 6.0, 12.0
 
 
 def best_isomers(
@@ -83,34 +83,31 @@ def best_of_mass(
             f"{evidence.mz:.10g}; check it and the adduct, or give --formula"
         )
     likely = [one for one in allowed if one.log_odds > allowed[0].log_odds - _UNLIKELY]
-    likely = likely[: max(1, round(_TRIED * effort**0.5))]
-    promise = np.array([one.log_odds for one in likely])
-    if len(likely) > 1:
-        promise += [_first_try(scorer, one.formula, seed) for one in likely]
-    chosen = [
-        k for k in np.argsort(-promise)[:_SEARCHED] if promise[k] >= promise.max() - _HOPELESS
-    ]
-    searched, parts = [likely[k] for k in chosen], []
-    for one in searched:
+    first, *others = likely[: max(1, round(_TRIED * effort**0.5))]
+
+    def best_of(one: Composition) -> Candidates:
         found = best_isomers(scorer, one.formula, count, effort, seed, steering)
-        parts.append(found.with_terms(formula=np.full(len(found), one.log_odds)))
-    passed_over = [one for one in likely if one not in searched]
+        return found.with_terms(formula=np.full(len(found), one.log_odds))
+
+    found, searched = best_of(first), [first]
+    # Even under a wrong formula much of the structure comes out right, and serves the others.
+    promise = {one: one.log_odds + _short_try(scorer, one.formula, found, seed) for one in others}
+    for one in sorted(others, key=lambda one: -promise[one])[: _SEARCHED - 1]:
+        if promise[one] >= found.scores.max(initial=-np.inf) - _HOPELESS:
+            found = Candidates.join([found, best_of(one)])
+            searched.append(one)
+    passed_over = [one for one in others if one not in searched]
     note = f"Formulas searched for m/z {evidence.mz:.10g}: {_listed(searched)}."
     note += f" These fit the spectra less well: {_listed(passed_over)}." * bool(passed_over)
-    return Candidates.join(parts).best(count), note
+    return found.best(count), note
 
 
-def _first_try(scorer: Scorer, formula: Formula, seed: int) -> float:
-    """The best score among a few structures, which tells whether a formula is worth a search."""
+def _short_try(scorer: Scorer, formula: Formula, alike: Candidates, seed: int) -> float:
+    """The best score of a short search, which tells whether a formula is worth a whole one."""
     starts = known_isomers(scorer, formula, _KNOWN_ISOMERS)
-    if bonds := BondProposer.if_able(scorer, formula, seed):
-        found = scorer.score(starts, plausibility)
-        for _ in range(2):
-            drawn = scorer.score(Candidates.of(join(bonds(found))), plausibility)
-            found = Candidates.join([found, drawn])
-    else:
-        found = walk(scorer, formula, starts, 2, relatives=_relatives(scorer, formula), seed=seed)
-    return found.scores.max(initial=-1e9)
+    bonds = BondProposer.if_able(scorer, formula, seed)
+    found = walk(scorer, formula, starts, 1, relatives=alike.graphs, bonds=bonds, seed=seed)
+    return found.scores.max(initial=-np.inf)
 
 
 def _listed(options: Sequence[Composition]) -> str:
