@@ -82,7 +82,7 @@ def walk(
 def _enough(patience: float, found: Candidates, bonds: BondProposer | None) -> float:
     if not (bonds and found):
         return patience
-    (key,) = keys_of(found.graphs.take(found.scores.argmax(keepdims=True))).tolist()
+    (key,) = keys_of(found.graphs.take(np.array([found.scores.argmax()]))).tolist()
     return max(patience / (1 + bonds.drawn[key]), _FEWEST_CALM_ROUNDS)
 
 

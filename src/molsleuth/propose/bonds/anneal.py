@@ -57,7 +57,7 @@ def anneal(
         new = energy(costs, trial, shells)
         if new < energies[worst] - 1e-4 and np.abs(energies - new).min() > 1e-4:
             kept[worst], energies[worst] = trial, new
-            worst = np.argmax(energies)
+            worst = int(np.argmax(energies))
         temperature = hottest + (_COLDEST - hottest) * move / moves
         if new - current < 12 and np.random.random() < np.exp((current - new) / temperature):
             state, trial, current = trial, state, new

@@ -47,8 +47,12 @@ class Costs(NamedTuple):
 
 
 @intrinsic
-def count_bits(_context: Any, bits: Any) -> Any:
+def _population_count(_context: Any, bits: Any) -> Any:
     return bits(bits), lambda _context, builder, _signature, given: builder.ctpop(given[0])
+
+
+count_bits: Any = _population_count
+"""How many bits are set, in one instruction. Only compiled code can call it."""
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -73,7 +77,7 @@ def costs_of(
     for i, line in enumerate(drawing.lines):
         for number, row in enumerate(problem.atom_types):
             if row[ELEMENT] == atoms[i, ELEMENT] and row[CHARGE] == atoms[i, CHARGE]:
-                halogen = 1 + np.argmax(row[f.FLUORO :]) if row[f.FLUORO :].any() else 0
+                halogen = 1 + int(np.argmax(row[f.FLUORO :])) if row[f.FLUORO :].any() else 0
                 ends = row[f.HYDROXY] + row[f.OXIDE]
                 code = _code(row[HYDROGENS], row[f.PI], row[f.OXO], ends, halogen)
                 chances[i, code] += types[i, number]
@@ -82,14 +86,14 @@ def costs_of(
             members[line] |= 1 << i
             kinds[1] |= int(not np.isnan(carbons[line, 1])) << i
     for kind, element in enumerate((6, 0, 8, *f.HALOGENS)):
-        for i in np.flatnonzero(atoms[:, ELEMENT] == element):
-            kinds[kind] |= 1 << i
+        for i in range(len(atoms)):
+            kinds[kind] |= int(atoms[i, ELEMENT] == element) << i
     protons = (~np.isnan(carbons[:, 1:3])).sum(1)
     # A full HMBC has about four peaks a proton, and a full COSY one.
     coverage = np.array([ties.hmbc / 4.0, len(ties.owners) - ties.hmbc]) / max(protons.sum(), 1)
     shown = np.empty((len(carbons), 2, 4))
     for line in range(len(carbons)):
-        kind = proton_kind(6, 1 + np.argmax(hydrogens[line, 1:]), carbons[line, 0])
+        kind = proton_kind(6, 1 + int(np.argmax(hydrogens[line, 1:])), carbons[line, 0])
         shown[line, 0] = HMBC_SHOWN[kind] * min(coverage[0], 0.9)
         shown[line, 1] = COSY_SHOWN * min(coverage[1], 0.7)
     absent = np.zeros((n, 2))

@@ -94,7 +94,7 @@ def atoms_of(
         for j in neighbours[order[k]]:
             if j >= 0 and not queued[j]:
                 queued[j] = True
-                order.append(np.int64(j))
+                order.append(j + 0)  # As wide as the first.
     atom_of = np.full(len(drawing.lines), -1)
     for atom in order:
         for i in range(len(atom_of)):

@@ -136,11 +136,11 @@ def draw_double_bonds(atoms: np.ndarray, bonds: np.ndarray, wanted: np.ndarray) 
         left, pi = wanted.copy(), np.zeros((n, n), np.int8)
         while True:
             a, b, fewest = -1, -1, 99.0
-            for i in np.flatnonzero(left):
-                partners = np.flatnonzero((bonds[i, :n] > 0) & (left > 0) & (pi[i] < 2))
+            for atom in np.flatnonzero(left):
+                partners = np.flatnonzero((bonds[atom, :n] > 0) & (left > 0) & (pi[atom] < 2))
                 rank = len(partners) + np.random.random()
                 if len(partners) and rank < fewest:
-                    a, b, fewest = i, partners[np.random.randint(len(partners))], rank
+                    a, b, fewest = int(atom), partners[np.random.randint(len(partners))], rank
             if a < 0:
                 break
             pi[a, b] = pi[b, a] = pi[a, b] + 1

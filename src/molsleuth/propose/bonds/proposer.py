@@ -47,9 +47,11 @@ class BondProposer:
 
     @classmethod
     def if_able(cls, scorer: Scorer, formula: Formula, seed: int) -> "BondProposer | None":
-        """It needs observed carbons, and elements that it has learned."""
+        """It needs correlations, observed carbons, and elements that it has learned."""
         match = next((match for match in scorer.matches if isinstance(match, NmrMatch)), None)
-        if not match or not 0 < len(match.versions[0].carbons) <= _MOST_LINES or formula["C"] < 2:
+        if not (match and match.needs_bonds):
+            return None
+        if not 0 < len(match.versions[0].carbons) <= _MOST_LINES or formula["C"] < 2:
             return None
         elements = {ATOMIC_NUMBERS[symbol] for symbol, _ in formula.counts} - {1}
         learned = set(scorer.models.bonds.atom_types[:, ELEMENT].tolist())

@@ -43,7 +43,7 @@ class Sampler:
 
     def redraw(self, graph: Graphs, line_of: np.ndarray, doubts: np.ndarray) -> Graphs:
         """Erase about the doubtful atoms, and draw again. `line_of` is -1 for no line."""
-        steps.seed(self.rng.integers(2**31))
+        steps.seed(int(self.rng.integers(2**31)))
         drawing = steps.partly_erased(self.problem, *graph[:3], line_of.copy(), doubts)
         return self._completed(drawing, self._chances(drawing))
 
@@ -65,7 +65,7 @@ class Sampler:
 
     def _blank(self, counts: np.ndarray | None = None) -> tuple[Drawing, Chances]:
         """With so many carbons for each line; by default, as many as the network might expect."""
-        steps.seed(self.rng.integers(2**31))
+        steps.seed(int(self.rng.integers(2**31)))
         formula = self.problem.formula
         counts = steps.choose_copies(self._copies, formula[6])[:-1] if counts is None else counts
         drawing = blank_drawing(counts, formula[6] - counts.sum(), formula)

@@ -125,7 +125,7 @@ def draw_more(
     is_first = True
     while risk > 0:
         _rule_out(problem, drawing, links, types)
-        best_link, best_type = np.argmax(links), np.argmax(types)
+        best_link, best_type = int(np.argmax(links)), int(np.argmax(types))
         i, j, link = best_link // (n * LINKS), best_link // LINKS % n, best_link % LINKS
         atom = best_type // types.shape[1]
         link_chance, type_chance = links[i, j, link], types[atom].max()
@@ -166,8 +166,8 @@ def _put_off(links: np.ndarray, types: np.ndarray, ends: tuple[int, int]) -> Non
     for end in ends:
         for i in range(len(types)):
             affected[i] |= i == end or links[end, i].max() > 0.08
-    for i in np.flatnonzero(affected):
-        links[i], links[:, i], types[i] = 0, 0, 0
+    for atom in np.flatnonzero(affected):
+        links[atom], links[:, atom], types[atom] = 0, 0, 0
 
 
 @njit(cache=True, nogil=True)
@@ -217,8 +217,8 @@ def partly_erased(
         for _ in range(np.random.randint(1, 3 + n // 4)):
             erased[atom], weights[atom] = True, weights[atom] / 100
             atom = _choose((drawing.links[atom] > 0) * (weights + 1e-9))
-    for i in np.flatnonzero(erased):
-        for j in range(n):
+    for i in range(n):
+        for j in range(n if erased[i] else 0):
             if drawing.links[i, j] or i == j:
                 drawing.types[j] = -1
             drawing.links[i, j] = drawing.links[j, i] = 0

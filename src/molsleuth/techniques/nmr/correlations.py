@@ -100,7 +100,7 @@ def couplings_of(
 @njit(cache=True, nogil=True)
 def category(couplings: Couplings, technique: int, a: int, b: int) -> tuple[int, int]:
     """The kind of pair, and the bonds between its sites: FAR if it can give no peak."""
-    bonds, kind = np.int64(couplings.apart[a, b]), couplings.kinds[b]
+    bonds, kind = int(couplings.apart[a, b]), couplings.kinds[b]
     if kind < 0 or not (couplings.kinds[a] >= 0 if technique else couplings.is_carbon[a]):
         return 0, FAR
     if a == b and (technique == COSY or bonds > 2):
