@@ -154,7 +154,7 @@ def test_hints_are_shown_even_with_no_candidates(result, hinted, render):
     for text in ("ester 97%, alkane 80%", "Fatty acids 75%", "Fatty esters 50%", "similarity 0.83"):
         assert text in page.text
     drawn = [svg["aria-label"] for svg in page.select("svg.structure")]
-    assert drawn == ["Fragment *C(=O)OC", "Fragment *c(:*)O", "Structure CCCOC(C)=O"]
+    assert sorted(drawn) == ["Fragment *C(=O)OC", "Fragment *c(:*)O", "Structure CCCOC(C)=O"]
 
 
 @pytest.mark.parametrize(

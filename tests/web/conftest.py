@@ -1,11 +1,15 @@
+import os
+import shutil
 import threading
 
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import sync_playwright
 
 import molsleuth
 from molsleuth.progress import report
 from molsleuth.web import create_app, engine
+from molsleuth.web.server import Server, listen
 from molsleuth.workflows.results import Result
 
 
@@ -46,3 +50,43 @@ def endless_search(monkeypatch):
     monkeypatch.setattr(engine, "identify", identify)
     yield ended
     given_up.set()
+
+
+@pytest.fixture(scope="module")
+def address(small_library):
+    server = Server(create_app(small_library))
+    with listen(0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, address):
+    """The page, freshly loaded. It may not fail a script, break its CSP or reach the network."""
+    tab, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    watchers = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda line: "Security Policy" in line.text and faults.append(line.text),
+        "request": lambda r: r.url.startswith((address, "file:", "blob:")) or faults.append(r.url),
+    }
+    for event, watcher in watchers.items():
+        tab.on(event, watcher)
+    tab.goto(address)
+    tab.locator("body:not([inert])").wait_for()
+    yield tab
+    tab.close()
+    assert not faults

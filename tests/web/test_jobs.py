@@ -1,8 +1,12 @@
+import http.client
+import json
 import signal
+import threading
 
 from fastapi.testclient import TestClient
 
-from molsleuth.web import create_app, jobs
+from molsleuth.progress import report
+from molsleuth.web import create_app, engine, jobs
 from molsleuth.web.server import Server
 
 QUERY = {"c13": [171.1, 60.4, 21.0, 14.2]}
@@ -47,3 +51,42 @@ def test_old_results_make_room_but_running_searches_do_not(
         start(client, QUERY)
         assert client.get(old).status_code == 404
         assert client.post("/page/identify", json=QUERY).status_code == 429
+
+
+def test_a_search_that_no_page_asks_after_is_ended(client, endless_search, monkeypatch):
+    job = start(client, QUERY)
+    assert client.get(job).json()["state"] == "running"
+    monkeypatch.setattr(jobs, "ABANDONED_S", 0.05)
+    assert endless_search.wait(20)
+    assert finished(client, job) == {"state": "cancelled"}
+
+
+def test_searches_whose_clients_have_gone_are_ended(address, monkeypatch):
+    begun, ended, given_up = threading.Semaphore(0), threading.Semaphore(0), threading.Event()
+
+    def identify(evidence, **options):
+        begun.release()
+        try:
+            while not given_up.wait(0.01):
+                report("Searching", 1, 4)
+        finally:
+            ended.release()
+
+    def post(verb):
+        connection = http.client.HTTPConnection(address.removeprefix("http://"), timeout=20)
+        headers = {"Content-Type": "application/json"}
+        connection.request("POST", f"/api/{verb}", json.dumps(QUERY), headers)
+        return connection
+
+    monkeypatch.setattr(engine, "identify", identify)
+    try:
+        clients = [post("identify") for _ in range(8)]
+        assert all(begun.acquire(timeout=20) for _ in clients)
+        for client in clients:
+            client.close()
+        assert all(ended.acquire(timeout=20) for _ in clients)
+        other = post("read")
+        assert other.getresponse().status == 200
+        other.close()
+    finally:
+        given_up.set()

@@ -5,7 +5,7 @@ Horizontal places are percentages, so a plot fills a phone or a page while its t
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 from markupsafe import Markup
@@ -56,6 +56,7 @@ def horizontal(axis: Axis, top: float, bottom: float, title: str) -> Markup:
         parts.append(element("line", x1=x, x2=x, y1=top, y2=bottom, stroke=FAINT))
         if 2.5 < axis.place(tick) < 98:  # Nearer the edge, the number would be cut off.
             parts.append(label(f"{tick:g}", x, bottom + 14))
+    parts.append(element("desc", data_across=" ".join(map(str, astuple(axis)))))
     return Markup().join([*parts, rule(axis, bottom), label(title, "50%", bottom + 29)])
 
 

@@ -167,6 +167,7 @@ def _plane(plane: Plane, marks: list[_Mark], moved: list[float], name: str) -> M
     down = _axis(f1_ppm, [at[0] for at in kept], plane.f1_nucleus, _PLANE_BOTTOM, _PLANE_TOP)
     across = _axis(f2_ppm, [at[1] for at in kept], "1H", 1, 92)
     parts = [horizontal(across, _PLANE_TOP, _PLANE_BOTTOM, _TITLES["1H"])]
+    parts.append(element("desc", data_down=f"{down.high} {down.low} {down.start} {down.end}"))
     for tick in down.ticks():
         y = down.place(tick)
         parts += [rule(across, y, FAINT), label(f"{tick:g}", "93%", y + 4, "start")]

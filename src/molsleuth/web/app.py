@@ -15,8 +15,8 @@ from molsleuth.library.installed import LibraryChoice
 from molsleuth.web import api, page
 from molsleuth.web.engine import Engine, Stopped
 from molsleuth.web.guard import Guard
-from molsleuth.web.jobs import Jobs
 from molsleuth.web.responses import Json, failure
+from molsleuth.web.wording import for_the_page
 
 
 def create_app(library: LibraryChoice = None, models: str | Path | None = None) -> FastAPI:
@@ -39,7 +39,7 @@ def create_app(library: LibraryChoice = None, models: str | Path | None = None) 
     )
     app.state.engine = engine
     app.include_router(api.routes(engine), prefix="/api")
-    app.include_router(page.routes(Jobs(engine)), include_in_schema=False)
+    app.include_router(page.routes(engine), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     app.add_middleware(Guard)
     for kind in (InputError, RequestValidationError, HTTPException, Stopped, Exception):
@@ -47,8 +47,10 @@ def create_app(library: LibraryChoice = None, models: str | Path | None = None) 
     return app
 
 
-async def _explain(_: Request, error: Exception) -> Json:
+async def _explain(request: Request, error: Exception) -> Json:
     match error:
+        case InputError() if request.url.path.startswith("/page/"):
+            return failure(422, for_the_page(str(error)))
         case InputError():
             return failure(422, str(error))
         case RequestValidationError():

@@ -11,9 +11,10 @@ from typing import Any
 
 from molsleuth.cleanup import clean
 from molsleuth.evidence import Evidence
-from molsleuth.library.installed import LibraryChoice
+from molsleuth.library.installed import LibraryChoice, open_libraries
 from molsleuth.techniques import TECHNIQUES
 from molsleuth.web import schemas
+from molsleuth.web.structures import structures_in
 from molsleuth.workflows.elucidate import elucidate
 from molsleuth.workflows.identify import identify
 from molsleuth.workflows.read import Reading, Typed, read
@@ -38,10 +39,22 @@ class Engine:
         fixed: dict[str, Any] = {"library": self.library, "models": self.models}
         match request:
             case schemas.Verify():
-                return verify(request.structures, evidence, **fixed)
+                return verify(_each_of(request.structures), evidence, **fixed)
             case schemas.Elucidate():
-                return elucidate(evidence, **request.options(), **fixed)
+                options = request.options()
+                if request.start_from:
+                    options["start_from"] = _each_of(request.start_from)
+                return elucidate(evidence, **options, **fixed)
         return identify(evidence, **request.options(), **fixed)
+
+    def filters(self) -> list[str]:
+        """The options of `identify` that some library has the records for."""
+        shards = [(one, n) for one in open_libraries(self.library) for n in range(len(one.shards))]
+        return [
+            option
+            for option, column in (("organism", "organisms"), ("compound_class", "classes"))
+            if any(len(library.column(shard, column).values) for library, shard in shards)
+        ]
 
     def check_running(self, *_: object) -> None:
         if self.stopping.is_set():
@@ -59,6 +72,10 @@ def reading_of(request: schemas.Query) -> Reading:
     options |= {name: query.pop(name) for name in (*TECHNIQUES, *FACTS) if name in query}
     reading = read(text=request.text, **options)
     return replace(reading, evidence=reading.evidence.replace(**query))
+
+
+def _each_of(texts: list[str]) -> list[str]:
+    return [structure for text in texts for structure in structures_in(text)]
 
 
 def _evidence_of(request: schemas.Query) -> Evidence:

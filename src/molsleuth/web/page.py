@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -14,13 +15,14 @@ from molsleuth.errors import InputError
 from molsleuth.report.document import TEMPLATES, to_fragment
 from molsleuth.report.export import FORMATS
 from molsleuth.techniques import TECHNIQUES
-from molsleuth.web import schemas
-from molsleuth.web.engine import Stopped
+from molsleuth.web import schemas, zoom
+from molsleuth.web.engine import Engine, Stopped
 from molsleuth.web.guard import MAX_JSON_BYTES, UPLOAD_PATH
 from molsleuth.web.jobs import Jobs
 from molsleuth.web.responses import Json, failure
 from molsleuth.web.review import review
 from molsleuth.web.uploads import MOST_FILES, read_form
+from molsleuth.web.wording import label_of
 
 STATIC = Path(__file__).with_name("static")
 OUR_FAULT = "molsleuth failed, through no fault of the input; its terminal shows the details"
@@ -33,8 +35,8 @@ _FILES = {
 _POLL_S = 0.4
 
 
-def routes(jobs: Jobs) -> APIRouter:
-    router = APIRouter()
+def routes(engine: Engine) -> APIRouter:
+    router, jobs = APIRouter(), Jobs(engine)
 
     async def file(request: Request) -> FileResponse:
         return FileResponse(_FILES[request.scope["path"]])
@@ -45,17 +47,30 @@ def routes(jobs: Jobs) -> APIRouter:
     @router.get("/page/techniques.js")
     async def techniques() -> Response:
         table = {
-            name: {"label": one.label, "example": one.example} for name, one in TECHNIQUES.items()
+            name: {"label": label_of(name), "example": one.example}
+            for name, one in TECHNIQUES.items()
         }
         return Response(
             f"export const TECHNIQUES = {json.dumps(table)};", media_type="text/javascript"
         )
+
+    @router.get("/page/filters")
+    def filters() -> Json:
+        return Json(engine.filters())
 
     @router.post(UPLOAD_PATH)
     async def read(request: Request) -> Json:
         async with request.form(max_files=MOST_FILES, max_part_size=MAX_JSON_BYTES) as form:
             reading = await run_in_threadpool(read_form, form)
         return Json(await run_in_threadpool(review, reading) | {"key": jobs.remember(reading)})
+
+    @router.post("/page/drawing")
+    async def drawing(view: zoom.View, reading: str) -> Json:
+        return Json({"svg": await run_in_threadpool(zoom.draw, jobs.reading(reading), view)})
+
+    @router.post("/page/summit")
+    async def summit(view: zoom.View, reading: str) -> Json:
+        return Json({"ppm": await run_in_threadpool(zoom.summit, jobs.reading(reading), view)})
 
     @router.post("/page/identify")
     async def identify(query: schemas.Identify, reading: str = "") -> Json:
@@ -86,7 +101,7 @@ def routes(jobs: Jobs) -> APIRouter:
             case Stopped():
                 return Json({"state": "cancelled"})
             case InputError():
-                return failure(422, str(error))
+                raise InputError(str(error))
         logging.getLogger("uvicorn.error").error("A search failed", exc_info=error)
         return failure(500, OUR_FAULT)
 
@@ -96,15 +111,17 @@ def routes(jobs: Jobs) -> APIRouter:
         return Json({})
 
     @router.get("/page/jobs/{key}/{kind}")
-    async def download(key: str, kind: str) -> Response:
+    async def download(key: str, kind: str, name: str = "") -> Response:
         outcome, write = jobs[key].outcome, FORMATS.get(f".{kind}")
         if not write or not outcome.done() or outcome.exception():
             raise HTTPException(404, "there is no such file of this search")
         result = outcome.result()
+        if name:
+            result = replace(result, evidence=result.evidence.replace(id=name))
         return Response(
             await run_in_threadpool(write, result),
             media_type="application/octet-stream",
-            headers={"Content-Disposition": f'attachment; filename="{result.task}.{kind}"'},
+            headers={"Content-Disposition": "attachment"},
         )
 
     return router

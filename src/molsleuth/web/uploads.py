@@ -15,10 +15,17 @@ from molsleuth.readers import instruments
 from molsleuth.readers.files import entries_of
 from molsleuth.techniques import TECHNIQUES
 from molsleuth.web.engine import FACTS
+from molsleuth.web.wording import for_the_page
 from molsleuth.workflows.read import Reading, Typed, read
 
 MOST_FILES = 1000
 _DEEPEST = 8
+_MASSES = {"mw": "mass", "mz": "m/z"}
+_MASS = re.compile(
+    r"(?:m/z|mw|mr?)?[\s=:]*(\d[\d,]*\.\d*|\d+(?:,\d+)?)\s*"
+    r"(?:g ?/ ?mol|g mol-1|da(?:ltons?)?|amu|u)?",
+    re.I,
+)
 # On Windows a colon names a drive or a stream, and some plain words name devices.
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)\b)|[. ]$', re.I)
 
@@ -37,6 +44,7 @@ def read_form(form: FormData) -> Reading:
 
         stored = {name: _store(form.getlist(name), folder) for name, folder in folders.items()}
         options: dict[str, Any] = {name: _text(form, name) for name in ("text", "phase", *FACTS)}
+        options |= {name: _mass(options[name], label) for name, label in _MASSES.items()}
         for technique in TECHNIQUES:
             typed = _text(form, technique)
             given = [*stored[technique], *([Typed(typed)] if typed else [])]
@@ -49,13 +57,22 @@ def read_form(form: FormData) -> Reading:
             reading = read(*stored["files"], keep=_text(form, "keep") or (), **options)
         except InputError as error:
             raise InputError(unplaced(str(error))) from None
-        notes = tuple(map(unplaced, reading.evidence.notes))
+        notes = tuple(for_the_page(unplaced(note)) for note in reading.evidence.notes)
         return replace(reading, evidence=reading.evidence.replace(notes=notes))
 
 
 def _text(form: FormData, name: str) -> str | None:
     texts = [value for value in form.getlist(name) if isinstance(value, str) and value.strip()]
     return texts[0] if texts else None
+
+
+def _mass(text: str | None, label: str) -> float | None:
+    """As people write it: "152 amu", "88,11 g/mol" or "1,088.2"."""
+    if text is None:
+        return None
+    if not (found := _MASS.fullmatch(text.strip())):
+        raise InputError(f"the {label} {text[:40]!r} is not a number; give one, such as 152.15")
+    return float(found[1].replace(",", "" if "." in found[1] else "."))
 
 
 def _store(values: list[UploadFile | str], folder: Path) -> list[Path]:

@@ -146,12 +146,12 @@ def _may_be_solvent(peak: CrossPeak, solvent: Solvent | None) -> bool:
 
 
 def _lines(evidence: Evidence, solvent: Solvent | None) -> list[Carbon]:
-    """A line that may be solvent is not required, nor is the second of two at one shift."""
+    """An uncounted line that may be solvent is not required, nor is a second at one shift."""
     lines, seen = [], set()
     for number, peak in sorted(enumerate(evidence.c13), key=lambda pair: pair[1].shift):
         may_be_solvent = solvent is not None and _near(peak.shift, solvent.c13_ppm, 0.45)
         for _ in range(min(peak.n or 1, 4)):
-            required = not may_be_solvent and peak.shift not in seen
+            required = bool(peak.n or not may_be_solvent) and peak.shift not in seen
             lines.append(Carbon(peak.shift, number, (), _mask(peak.hydrogens), required, True))
             seen.add(peak.shift)
     return lines

@@ -1,5 +1,3 @@
-import { TECHNIQUES } from "/page/techniques.js";
-
 export const $ = (id) => document.getElementById(id);
 
 /** A new element. Strings among the children become text, never markup. */
@@ -9,37 +7,41 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+export function button(text, onclick, name = null) {
+  return make("button", { type: "button", onclick, ...(name && { ariaLabel: name, title: name }) }, text);
+}
+
 export function postJson(body) {
   return { method: "POST", headers: { "Content-Type": "application/json" }, body };
 }
 
-/** The server's JSON, or an Error that holds its one-line message. */
-export async function ask(address, options) {
+/** The server's response, or an Error that holds its one-line message and its status. */
+export async function send(address, options) {
   const response = await fetch(address, options).catch(() => {
     throw new Error("no answer; check that molsleuth is running, and that no file has moved since it was added");
   });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+  if (!response.ok) throw Object.assign(new Error((await response.json()).error), { status: response.status });
+  return response;
 }
 
-/** Each technique's label, as it is printed. */
-export const LABELS = Object.fromEntries(
-  Object.entries(TECHNIQUES).map(([name, { label }]) => [name, label.replace(/^13/, "¹³").replace(/^1/, "¹")]),
-);
-export const TECHNIQUE_OPTION = new RegExp(`--(${Object.keys(LABELS).join("|")})\\b`, "g");
+export const ask = async (address, options) => (await send(address, options)).json();
 
-/** Messages are written for the command line, whose options are boxes here. */
-export function forThePage(message) {
-  return message
-    .replace(/--c13(, --\w+)+ or --ir/g, "a box under “Plain lists”")
-    .replace(TECHNIQUE_OPTION, (_, name) => `the ${LABELS[name]} box`)
-    .replace(/--keep all/g, "“No clean-up”")
-    .replace(/--(formula|solvent|adduct|phase)\b/g, "the $1 box")
-    .replace(/^the(?= )|^[a-z](?=[a-z]* )/, (start) => start[0].toUpperCase() + start.slice(1));
+export function showMessage(element, message) {
+  element.hidden = !message;
+  // A message may begin with the name of a file, which keeps its case.
+  element.textContent = (message ?? "").replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 }
 
-export function showError(element, error) {
-  element.hidden = !error;
-  element.textContent = error ? forThePage(error.message) : "";
+/** Makes the items one stop for the Tab key, with the arrow keys moving among them. */
+export function oneTabStop(items) {
+  items.forEach((item, place) => {
+    item.tabIndex = place ? -1 : 0;
+    item.onfocus = () => items.forEach((other) => (other.tabIndex = other === item ? 0 : -1));
+    item.onkeydown = (event) => {
+      const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+      if (!step || event.altKey) return;
+      event.preventDefault();
+      items[place + step]?.focus();
+    };
+  });
 }

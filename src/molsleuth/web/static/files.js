@@ -1,41 +1,56 @@
 // The files and folders of the sample. They stay in the browser, and are sent with each reading.
-import { $, LABELS, make } from "./common.js";
+import { TECHNIQUES } from "/page/techniques.js";
+import { $, button, make } from "./common.js";
+import { changeWork, setBoxes, state, update, watch } from "./state.js";
 
-const KINDS = { files: "detect", ...LABELS };
-const items = new Map(); // Name at the top -> { kind, files: [path, File][] }
-let changed = () => {};
+const KINDS = [["files", "detect"], ...Object.entries(TECHNIQUES).map(([name, { label }]) => [name, label])];
+const STRUCTURE_FILE = /\.(mol|sdf?|cdxml)$/i;
 
-export function clearFiles() {
-  items.clear();
-  list();
-}
-
-export function appendFiles(form) {
-  for (const { kind, files } of items.values()) {
-    for (const [path, file] of files) form.append(kind, file, path);
+/** "a.csv" becomes "a (2).csv" if there is one already. */
+function freeName(name, files) {
+  let free = name;
+  for (let copy = 2; files.some((file) => file.name.toLowerCase() === free.toLowerCase()); copy++) {
+    free = name.replace(/(\.[a-z]\w*)?$/i, ` (${copy})$1`);
   }
+  return free;
 }
 
-function add(files) {
+/** `found` holds a path and a File for each. One item is made of all that share a top folder. */
+async function add(found) {
   const top = ([path]) => path.split("/")[0];
-  for (const name of new Set(files.map(top))) {
-    items.set(name, { kind: "files", files: files.filter((file) => top(file) === name) });
+  for (const given of new Set(found.map(top))) {
+    const own = found.filter((one) => top(one) === given);
+    const text = own[0][0] === given && STRUCTURE_FILE.test(given) ? await own[0][1].text() : null;
+    const put = (kind, contentFor) => {
+      const name = freeName(given, state.work.files);
+      changeWork({ files: [...state.work.files, { id: crypto.randomUUID(), name, kind, content: contentFor(name) }] });
+    };
+    // An NMReDATA file holds both a structure and its spectra.
+    if (text === null || text.includes("<NMREDATA_")) {
+      put("files", (name) => own.map(([path, file]) => [name + path.slice(given.length), file]));
+    }
+    if (text !== null) {
+      put("structure", () => text);
+      setBoxes({ task: "verify" });
+    }
   }
-  list();
-  changed();
 }
 
-function list() {
-  const rows = [...items].map(([name, item]) => {
-    const options = Object.entries(KINDS).map(([value, text]) => new Option(text, value));
-    const kind = make("select", { ariaLabel: `Read ${name} as` }, ...options);
+function row(item) {
+  const replaceWith = (...items) => changeWork({ files: state.work.files.flatMap((other) => (other.id === item.id ? items : [other])) });
+  let kind = make("small", { className: "quiet" }, "structure");
+  if (item.kind !== "structure") {
+    kind = make("select", { ariaLabel: `Read ${item.name} as` }, ...KINDS.map(([value, text]) => new Option(text, value)));
     kind.value = item.kind;
-    kind.onchange = () => (item.kind = kind.value); // The event goes on to the form, which reads.
-    const remove = make("button", { type: "button", ariaLabel: `Remove ${name}` }, "×");
-    remove.onclick = () => items.delete(name) && add([]);
-    return make("li", {}, make("span", {}, name), kind, remove);
-  });
-  $("files").replaceChildren(...rows);
+    kind.onchange = () => replaceWith({ ...item, kind: kind.value });
+  }
+  return make("li", {}, make("span", {}, item.name), kind, button("×", () => replaceWith(), `Remove ${item.name}`));
+}
+
+function showFiles() {
+  const { files } = state.work;
+  $("files").replaceChildren(...files.filter(({ kind }) => kind !== "structure").map(row));
+  $("structure-files").replaceChildren(...files.filter(({ kind }) => kind === "structure").map(row));
 }
 
 async function walk(entry) {
@@ -49,12 +64,13 @@ async function walk(entry) {
   return found;
 }
 
-export function watchFiles(onChange) {
-  changed = onChange;
-  for (const input of [$("choose-files"), $("choose-folder")]) {
-    input.onchange = (event) => {
-      event.stopPropagation();
-      add([...input.files].map((file) => [file.webkitRelativePath || file.name, file]));
+export function startFiles() {
+  const complain = (error) => update({ runError: `A file cannot be opened (${error.message})` });
+  // Not drawn again for a change of kind, which would take the focus from its box.
+  watch(({ work, openings }) => [work.files.map(({ id }) => id).join(), openings], showFiles);
+  for (const input of document.querySelectorAll("[type=file]")) {
+    input.onchange = () => {
+      add([...input.files].map((file) => [file.webkitRelativePath || file.name, file])).catch(complain);
       input.value = "";
     };
   }
@@ -65,7 +81,7 @@ export function watchFiles(onChange) {
     document.body.classList.add("dragging");
   };
   document.ondragleave = () => document.body.classList.remove("dragging");
-  document.ondrop = async (event) => {
+  document.ondrop = (event) => {
     if (!hasFiles(event)) return;
     event.preventDefault();
     document.body.classList.remove("dragging");
@@ -74,6 +90,6 @@ export function watchFiles(onChange) {
       const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
       return entry?.isDirectory ? walk(entry) : [[file.name, file]];
     });
-    add((await Promise.all(found)).flat());
+    Promise.all(found).then((each) => add(each.flat())).catch(complain);
   };
 }

@@ -1,90 +1,79 @@
-// What was read, and the user's changes to it.
-import { $, forThePage, make } from "./common.js";
+// What was read, with a chip for each peak.
+import { $, button, make, oneTabStop } from "./common.js";
+import { addPeak, editedLists, toggle } from "./edits.js";
+import { magnifiable } from "./magnifier.js";
+import { holdStillWhilePressed, watch } from "./state.js";
 
-const TITLES = { "13C": "¹³C", "1H": "¹H" };
 const MOST_REMOVED_SHOWN = 12;
-let reading = null;
-// Keyed by the peak's own values, so that a choice outlives a new reading of the same data.
-const choices = new Map();
-
-const inUse = (peak) => choices.get(peak.key) ?? !peak.removed;
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-export const readingKey = () => reading?.key ?? "";
-export const forgetChoices = () => choices.clear();
-
-export function showReading(next, onEdit) {
-  reading = next;
-  $("reading").hidden = !reading;
-  // The server draws these from numbers and escaped text.
-  const figures = (reading?.drawings ?? []).map(({ field, svg }) => make("figure", { className: field, innerHTML: svg }));
-  $("measured").hidden = !figures.length;
-  $("measured").replaceChildren($("measured").firstElementChild, ...figures);
-  if (!reading) return;
-  const blocks = reading.lists.map((list) => listBlock(list, onEdit));
-  if (reading.curve) {
-    const whole = toggle({ key: "ir", label: reading.curve.summary }, onEdit);
-    // The server draws this from numbers alone.
-    blocks.push(make("div", {}, make("h3", {}, "IR"), whole, make("div", { innerHTML: reading.curve.svg })));
-  }
-  $("peaks").replaceChildren(...blocks);
-  $("facts").textContent = Object.entries(reading.facts).map((fact) => fact.join(" ")).join(" · ");
-  // The headings already give the counts.
-  const notes = (reading.query.notes ?? []).filter((note) => !/^Read \d+ \S+ (signal|band|peak|correlation)s?(, [\d.]+ [CH])?\.$/.test(note));
-  $("notes").replaceChildren(...notes.map((note) => make("li", {}, forThePage(note))));
+function summary({ field, peaks }) {
+  if (field === "ir") return "";
+  const used = peaks.filter(({ isUsed }) => isUsed);
+  const nuclei = used.reduce((sum, { value }) => sum + (value.n ?? (field === "c13" ? 1 : 0)), 0);
+  const noun = { c13: "signal", h1: "signal", ir_bands: "band" }[field] ?? "cross peak";
+  const total = field === "c13" ? `at least ${nuclei} C` : `${+nuclei.toFixed(1)} H`;
+  return counted(used.length, noun) + (nuclei ? `, ${total}` : "");
 }
 
-function listBlock({ field, title, peaks }, onEdit) {
-  const total = make("span");
-  const count = () => (total.textContent = summary(field, peaks.filter(inUse)));
-  const folded = peaks.filter((peak) => peak.removed).length > MOST_REMOVED_SHOWN;
-  const [shown, hidden, seen] = [[], [], new Map()];
-  for (const peak of peaks) {
-    const values = field + JSON.stringify(peak.value);
-    seen.set(values, (seen.get(values) ?? 0) + 1);
-    peak.key = values + seen.get(values);
-    (folded && !inUse(peak) ? hidden : shown).push(toggle(peak, () => count() && onEdit()));
+function chip(list, peak) {
+  const chip = button(make("span", {}, peak.label), () => toggle(list, peak));
+  Object.assign(chip, { className: "peak", id: `${list.field}-${peak.at.map((ppm) => ppm.toFixed(2))}-${peak.twin}` });
+  const remark = peak.edit?.change === "added" ? "added" : peak.removed;
+  if (remark) chip.append(" ", make("small", {}, remark));
+  chip.setAttribute("aria-pressed", peak.isUsed);
+  return chip;
+}
+
+function adder(list) {
+  const example = list.axes.map(({ nucleus }) => ({ "13C": "60.4", "1H": "4.12" })[nucleus] ?? "1740").join("/");
+  const box = make("input", { id: `add-${list.field}`, className: "add", placeholder: "+ add", ariaLabel: `Add a peak to ${list.title}` });
+  box.oninput = () => box.setCustomValidity("");
+  box.onkeydown = ({ key }) => {
+    if (key !== "Enter" || !box.value.trim()) return;
+    const ppm = box.value.trim().replaceAll(",", ".").split(/\s*\/\s*|\s+/).map(Number);
+    if (ppm.length === list.axes.length && ppm.every(Number.isFinite)) return addPeak(list, ppm);
+    box.setCustomValidity(`Give one position, such as ${example}.`);
+    box.reportValidity();
+  };
+  return box;
+}
+
+function block(list) {
+  const isFolded = list.peaks.filter(({ removed }) => removed).length > MOST_REMOVED_SHOWN;
+  const isHidden = ({ removed, edit }) => isFolded && removed && !edit;
+  const chips = (peaks) => {
+    const all = peaks.map((peak) => chip(list, peak));
+    oneTabStop(all);
+    return all;
+  };
+  const heading = make("h3", {}, `${list.title} `, make("span", {}, summary(list)));
+  const block = make("div", { className: list.field }, heading, ...chips(list.peaks.filter((peak) => !isHidden(peak))));
+  // The server draws the curve from numbers alone.
+  block.append(list.svg ? magnifiable(make("div", { innerHTML: list.svg }), "the IR spectrum") : adder(list));
+  const hidden = chips(list.peaks.filter(isHidden));
+  if (hidden.length) {
+    const id = `removed-${list.field}`;
+    block.append(make("details", { id, open: $(id)?.open }, make("summary", {}, `${hidden.length} removed`), ...hidden));
   }
-  count();
-  const block = make("div", { className: field }, make("h3", {}, `${TITLES[title] ?? title} `, total), ...shown);
-  if (hidden.length) block.append(make("details", {}, make("summary", {}, `${hidden.length} removed`), ...hidden));
   return block;
 }
 
-function summary(field, peaks) {
-  const nuclei = peaks.reduce((sum, { value }) => sum + (value.n ?? (field === "c13" ? 1 : 0)), 0);
-  const noun = { c13: "signal", h1: "signal", ir_bands: "band" }[field] ?? "cross peak";
-  const total = field === "c13" ? `at least ${nuclei} C` : `${+nuclei.toFixed(1)} H`;
-  return counted(peaks.length, noun) + (nuclei ? `, ${total}` : "");
+function showReading(reading) {
+  $("reading").hidden = !reading;
+  const [lists, focused] = [editedLists(), $("peaks").contains(document.activeElement) && document.activeElement.id];
+  $("peaks").replaceChildren(...lists.map(block));
+  if (focused) $(focused)?.focus({ preventScroll: true });
+  $("facts").textContent = Object.entries(reading?.facts ?? {}).map((fact) => fact.join(" ")).join(" · ");
+  // The headings already give the counts.
+  const notes = (reading?.query.notes ?? []).filter((note) => !/^Read \d+ \S+ (signal|band|cross peak)s?(, [\d.]+ [CH])?\.$/.test(note));
+  for (const { title, lost } of lists) {
+    notes.unshift(...lost.map(({ label, change }) => `${title} ${label}, which you ${change}, is no longer a peak of its own.`));
+  }
+  $("notes").replaceChildren(...notes.map((note) => make("li", {}, note)));
 }
 
-function toggle(peak, onEdit) {
-  const button = make("button", { type: "button", className: "peak" }, make("span", {}, peak.label));
-  if (peak.removed) button.append(" ", make("small", {}, peak.removed));
-  button.setAttribute("aria-pressed", inUse(peak));
-  button.onclick = () => {
-    choices.set(peak.key, !inUse(peak));
-    button.setAttribute("aria-pressed", inUse(peak));
-    onEdit();
-  };
-  return button;
-}
-
-/** The query as the user has left it, with the changes noted for the report; null without one. */
-export function editedQuery() {
-  if (!reading) return null;
-  // It is clean already, and a second clean-up would remove a restored peak again.
-  const query = { ...reading.query, keep: ["all"], notes: [...(reading.query.notes ?? [])] };
-  for (const { field, title, peaks } of reading.lists) {
-    query[field] = peaks.filter(inUse).map((peak) => peak.value);
-    for (const [verb, used] of [["Struck out", false], ["Restored", true]]) {
-      const edited = peaks.filter((peak) => inUse(peak) === used && Boolean(peak.removed) === used);
-      if (edited.length) query.notes.push(`${verb} by hand: ${title} ${edited.map((peak) => peak.label).join(", ")}.`);
-    }
-  }
-  if (query.ir && !inUse({ key: "ir" })) {
-    delete query.ir;
-    query.notes.push("Struck out by hand: the IR spectrum.");
-  }
-  return query;
+export function startPeaks() {
+  holdStillWhilePressed($("reading"));
+  watch(({ reading, work }) => [reading, work.edits], showReading);
 }
