@@ -37,10 +37,12 @@ class _Display:
         self.bars: Progress | None = None
         self.logged = time.monotonic() - _LOG_EVERY_S + 1
         self.lock = threading.Lock()
+        # Asked now, since the bars put a stand-in for the stream in its place.
+        self.is_terminal = sys.stderr.isatty()
 
     def __call__(self, job: str, done: int, total: int) -> None:
         with self.lock:
-            if sys.stderr.isatty():
+            if self.is_terminal:
                 self._draw(_printable(job), done, total)
             elif done < total and (not done or time.monotonic() - self.logged > _LOG_EVERY_S):
                 self.logged = time.monotonic()
