@@ -16,7 +16,7 @@ from molsleuth import InputError
 from molsleuth.library.databases import DATABASES
 from molsleuth.library.installed import installed, open_indexed, open_libraries
 from molsleuth.workflows.advice import database_notes
-from molsleuth.workflows.results import Guess, Hints
+from molsleuth.workflows.results import Hints
 
 MENTHOL, VANILLIN = "CC1CCC(C(C)C)C(O)C1", "COc1cc(C=O)ccc1O"
 NPC = "structure_taxonomy_npclassifier"
@@ -190,13 +190,13 @@ def test_what_is_added_is_ready_to_search(command, faults, spectra, tmp_path, mo
 def test_lotus_is_offered_for_an_unlisted_natural_product_until_it_is_added(
     command, faults, small_library
 ):
-    def offers(absent=0.9, pathway=Guess("Terpenoids", 0.8), library=None):  # noqa: B008
+    def offers(absent=0.9, natural=0.9, library=None):
         scorer = SimpleNamespace(libraries=open_indexed(library))
-        return list(database_notes(scorer, absent, Hints(pathway=pathway)))
+        return list(database_notes(scorer, absent, Hints(natural=natural)))
 
     (offer,) = offers()
     assert all(words in offer for words in ("`molsleuth library add lotus`", "90 MB", "CC0"))
-    assert offers(absent=0.3) == offers(pathway=None) == offers(library=small_library) == []
+    assert offers(absent=0.3) == offers(natural=0.3) == offers(library=small_library) == []
     assert list(installed()) == ["bundled"]
     command("library", "add", "coconut")
     assert offers() == offers(library="bundled") == []

@@ -88,7 +88,7 @@ def better_isomer_notes(isomers: Candidates | None, first: Candidate) -> Iterato
 def database_notes(scorer: Scorer, absent: float, hints: Hints) -> Iterator[str]:
     """An offer, where the bundled library lacks what seems to be a natural product."""
     searched = {library.name for library in scorer.libraries.each}
-    if absent <= 0.5 or not hints.pathway or BUNDLED_LIBRARY.stem not in searched:
+    if absent * hints.natural <= 0.5 or BUNDLED_LIBRARY.stem not in searched:
         return
     if {"lotus", "coconut"}.isdisjoint([*searched, *installed()]):
         # It imports all that downloads need.

@@ -39,10 +39,11 @@ def hints_for(scorer: Scorer, alike: Candidates, relatives: tuple[Relative, ...]
         return Hints(_likely(groups, _GROUP_FROM))
     classes, signs = voted(scorer, inferred, alike.first(VOTERS))
     pathway = superclass = None
-    if chance_of(scorer.models.weights.dot("natural", signs)) > _NATURAL_FROM:
+    if (natural := chance_of(scorer.models.weights.dot("natural", signs))) > _NATURAL_FROM:
         pathway, superclass = (next(iter(_likely(own, _CLASS_FROM)), None) for own in classes[1:])
     substructures = _substructures(scorer, inferred, formula)
-    return Hints(_likely(groups, _GROUP_FROM), substructures, pathway, superclass, relatives)
+    shown = _likely(groups, _GROUP_FROM), substructures, pathway, superclass, relatives
+    return Hints(*shown, natural=float(natural) if pathway else 0.0)
 
 
 def voted(

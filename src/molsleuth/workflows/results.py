@@ -145,6 +145,8 @@ class Hints:
     """Both as NPClassifier names them."""
     relatives: tuple[Relative, ...] = ()
     """The nearest known molecules, when the answer is probably not listed."""
+    natural: float = 0.0
+    """With a pathway, the probability that the compound is a natural product at all."""
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
