@@ -75,7 +75,8 @@ def toml(value):
 def write_recipe(folder, name, **changes):
     fields = tomllib.loads((RECIPES / f"{name}.toml").read_text())
     fields |= (ANY_NETWORK if "model" in fields else {}) | TINY.get(name, {}) | changes
-    (folder / f"{name}.toml").write_text("".join(f"{k} = {toml(v)}\n" for k, v in fields.items()))
+    lines = (f"{key} = {toml(value)}\n" for key, value in fields.items())
+    (folder / f"{name}.toml").write_text("".join([f"# {name}\n", *lines]))
 
 
 def bare(peaks, *keys):
