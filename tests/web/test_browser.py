@@ -268,6 +268,10 @@ def test_a_trace_is_zoomed_and_a_missed_peak_added(page):
     page.mouse.click(*place_of(100.2))  # The click goes to the nearest summit.
     expect(peak(page, "added")).to_have_text("100.0 added")
     expect(marks).to_have_count(2)
+    peak(page, "60.4").click()
+    expect(marks.filter(has_text="struck out")).to_have_count(1)
+    page.mouse.click(*place_of(60.4))  # What was picked is restored, not added twice.
+    expect(struck(page)).to_have_count(0)
     page.get_by_role("button", name="Show the whole").click()
     expect(marks).to_have_count(5)
     peak(page, "21.0").click()
@@ -354,9 +358,17 @@ def test_strikes_outlive_a_dept_and_another_clean_up(page):
     upload(page, "dept.txt", "DEPT-135 δ 128.7 (+), 60.7 (-), 21.3 (+), 14.5 (+)")
     expect(peak(page, "60.4")).to_contain_text("CH2")
     expect(peak(page, "128.4")).to_have_attribute("aria-pressed", "false")
-    page.locator("#more summary").click()
     page.get_by_label("No clean-up").check()
     expect(struck(page)).to_have_text([re.compile("128.7")])
+
+
+def test_a_struck_multiplet_is_struck_in_all_its_lines(page):
+    lines = {4.147: 1, 4.129: 3, 4.111: 3, 4.093: 1, 2.05: 12, 1.278: 3, 1.26: 6, 1.242: 3}
+    paste(page, json.dumps({"h1": [{"shift": at, "height": y} for at, y in lines.items()]}))
+    expect(page.locator(".peak")).to_have_count(3)
+    page.locator(".peak").last.click()
+    page.get_by_label("No clean-up").check()
+    expect(struck(page)).to_have_text(["1.28", "1.26", "1.24"])
 
 
 def test_a_peak_is_struck_though_the_sample_is_read_during_the_click(page):

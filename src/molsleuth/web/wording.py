@@ -9,7 +9,8 @@ _TECHNIQUES = rf"{_TECHNIQUE}(?:(?:, | or | and ){_TECHNIQUE})*"
 _WHERE = " (beside the file's name, or under “Plain lists”)"
 _BOXES = {"mz": "m/z", "mw": "mass", "phase": "IR phase"}
 _PHRASES = {
-    r"(run \w+(?: samples)?) with --batch": r"\1 one sample at a time",
+    r"run \w+(?: samples)? with --batch": "run one sample at a time",
+    r"`(molsleuth library [^`]*)`": r"“\1” in a terminal",
     r"give --formula": "give the formula",
     r"with --mz or --mw": "in the mass or m/z box",
     r"use --keep all": "tick “No clean-up”",

@@ -16,23 +16,19 @@ function freeName(name, files) {
 }
 
 /** `found` holds a path and a File for each. One item is made of all that share a top folder. */
-async function add(found) {
+async function add(found, asStructures = false) {
   const top = ([path]) => path.split("/")[0];
   for (const given of new Set(found.map(top))) {
     const own = found.filter((one) => top(one) === given);
     const text = own[0][0] === given && STRUCTURE_FILE.test(given) ? await own[0][1].text() : null;
-    const put = (kind, contentFor) => {
-      const name = freeName(given, state.work.files);
-      changeWork({ files: [...state.work.files, { id: crypto.randomUUID(), name, kind, content: contentFor(name) }] });
-    };
     // An NMReDATA file holds both a structure and its spectra.
-    if (text === null || text.includes("<NMREDATA_")) {
-      put("files", (name) => own.map(([path, file]) => [name + path.slice(given.length), file]));
-    }
-    if (text !== null) {
-      put("structure", () => text);
-      setBoxes({ task: "verify" });
-    }
+    const hasSpectra = text === null || (!asStructures && text.includes("<NMREDATA_"));
+    const name = freeName(given, state.work.files);
+    const items = [];
+    if (hasSpectra) items.push({ kind: "files", content: own.map(([path, file]) => [name + path.slice(given.length), file]) });
+    if (text !== null) items.push({ kind: "structure", content: text });
+    changeWork({ files: [...state.work.files, ...items.map((item) => ({ id: crypto.randomUUID(), name, ...item }))] });
+    if (!hasSpectra) setBoxes({ task: "verify" });
   }
 }
 
@@ -70,7 +66,8 @@ export function startFiles() {
   watch(({ work, openings }) => [work.files.map(({ id }) => id).join(), openings], showFiles);
   for (const input of document.querySelectorAll("[type=file]")) {
     input.onchange = () => {
-      add([...input.files].map((file) => [file.webkitRelativePath || file.name, file])).catch(complain);
+      const found = [...input.files].map((file) => [file.webkitRelativePath || file.name, file]);
+      add(found, input === $("choose-structures")).catch(complain);
       input.value = "";
     };
   }

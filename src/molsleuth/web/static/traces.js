@@ -1,6 +1,6 @@
 // The measured NMR spectra. The server draws the part that is in view, with the peaks as edited.
 import { $, button, make } from "./common.js";
-import { addPeak, editedLists, peaksInUse } from "./edits.js";
+import { addPeak, editedLists, peaksInUse, toggle } from "./edits.js";
 import { askAboutReading } from "./reading.js";
 import { holdStillWhilePressed, state, update, watch } from "./state.js";
 
@@ -22,12 +22,16 @@ function axesOf(plot) {
 const between = (plot, from, to) => axesOf(plot).map(({ ppmAt }) => [ppmAt(from), ppmAt(to)]);
 const zoom = (number, window) => update({ windows: { ...state.windows, [number]: window } });
 
+/** A signal that is listed already is at most restored. */
 async function addAt(number, plot, { x, y }) {
   const { field } = state.reading.drawings[number];
   const window = between(plot, { x: x - SNAP_PX, y: y - SNAP_PX }, { x: x + SNAP_PX, y: y + SNAP_PX });
   const { ppm } = await askAboutReading("/page/summit", { number, window });
   const list = editedLists().find((list) => list.field === field);
-  if (list) addPeak(list, ppm);
+  const isHere = ({ at }) => window.every(([one, other], axis) => Math.abs(at[axis] + list.moved[axis] - ppm[axis]) <= Math.abs(one - other) / 4);
+  const picked = list.peaks.find(isHere);
+  if (!picked) addPeak(list, ppm);
+  else if (!picked.isUsed) toggle(list, picked);
 }
 
 /** A drag zooms. A click adds a peak, if `isAdding`. */
