@@ -166,3 +166,53 @@ def test_help_needs_no_heavy_library_and_the_verbs_no_torch():
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_each_query_of_a_batch_has_its_own_structures(run, small_library, spectra, tmp_path):
+    queries = [
+        {"id": "A1", "structures": ["vanillin"]} | spectra["vanillin"],
+        {"id": "A2", "structures": ["vanillin", "CCOC(C)=O"]} | spectra["ethyl acetate"],
+    ]
+    (batch := tmp_path / "queries.jsonl").write_text("\n".join(map(json.dumps, queries)))
+    _, out, _ = run("verify", "--batch", batch, "--library", small_library, "--json")
+    verdicts = [[c["verdict"] for c in json.loads(line)["candidates"]] for line in out.splitlines()]
+    assert verdicts == [["consistent"], ["inconsistent", "consistent"]]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_plate_gives_one_row_a_sample(run, small_library, tmp_path, separator):
+    (tmp_path / "a1.txt").write_text("13C NMR: 171.1, 60.4, 21.0, 14.2")
+    rows = [
+        ["Well", "SMILES", "File"],
+        ["A1", "CCOC(C)=O", "a1.txt"],
+        ["A2", "CCOC(=O)c1ccccc1", "a1.txt"],
+        ["A3", "CCO", "lost.txt"],
+    ]
+    (plate := tmp_path / "plate.csv").write_text("\n".join(map(separator.join, rows)))
+    arguments = "verify", "--batch", plate, "--library", small_library
+    status, out, _ = run(*arguments, "--report", report := tmp_path / "verdicts.csv")
+    saved = list(csv.DictReader(report.read_text("utf-8-sig").splitlines()))
+    assert status == 1
+    assert [(row["id"], row["verdict"]) for row in saved] == [
+        ("A1", "consistent"),
+        ("A2", "inconsistent"),
+        ("A3", ""),
+    ]
+    assert "lost.txt" in saved[2]["error"]
+    assert re.search(r"A2 .*inconsistent", out)
+
+
+@pytest.mark.parametrize("target", ["a1.csv", "plate.csv"])
+def test_a_report_overwrites_no_file_of_a_plate(run, small_library, tmp_path, target):
+    (tmp_path / "a1.csv").write_text("13C\n171.1\n60.4\n21.0\n14.2")
+    (plate := tmp_path / "plate.csv").write_text("smiles,file\nCCOC(C)=O,a1.csv")
+    before = (report := tmp_path / target).read_text()
+    status, _, _ = run("verify", "--batch", plate, "--library", small_library, "--report", report)
+    assert (status, report.read_text()) == (2, before)
+
+
+@pytest.mark.parametrize("verb", [["identify"], ["elucidate"], ["verify", "CCO", "--file"]])
+def test_a_report_overwrites_no_spectrum(run, tmp_path, verb):
+    (sample := tmp_path / "sample.csv").write_text(before := "13C\n58.3\n18.4")
+    status, _, _ = run(*verb, sample, "--formula", "C2H6O", "--report", sample)
+    assert (status, sample.read_text()) == (2, before)

@@ -159,3 +159,25 @@ def test_any_valid_lists_give_a_well_formed_result(identify):
             result = json.loads(json.dumps(identify(part).to_json(), allow_nan=False))
             assert len(result["candidates"]) == 10
             assert 0 <= result["not_listed"] <= 1
+
+
+@pytest.mark.parametrize(
+    ("mz", "adduct"), [(197.0455, "[M+FA-H]-"), (211.0612, "[M+Ac]-"), (305.1020, "[2M+H]+")]
+)
+def test_an_adduct_leads_to_its_molecule(identify, spectra, mz, adduct):
+    assert identify(spectra["vanillin"], mz=mz, adduct=adduct).candidates[0].name == "vanillin"
+
+
+def test_hints_obey_the_formula(identify):
+    query = {"ir": molsleuth.predict("CS(C)(=O)=O", phase="liquid").ir}
+    assert "sulfone" in {guess.name for guess in identify(query).hints.groups}
+    groups = identify(query, formula="C4H10O").hints.groups
+    assert {guess.name for guess in groups} <= {"alkane", "alcohol", "ether", "methyl"}
+
+
+def test_with_a_mass_the_advice_points_to_relatives_and_not_to_the_hits(identify):
+    ethyl_propanoate = {"c13": [174.4, 60.2, 27.6, 14.3, 9.1]}
+    result = identify(ethyl_propanoate, mw=103)
+    assert result.candidates[0].name == "benzonitrile"
+    assert result.hints.relatives[0].entry.name in ("ethyl acetate", "methyl propanoate")
+    assert any("See its nearest known relatives" in note for note in result.notes)

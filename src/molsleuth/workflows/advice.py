@@ -61,13 +61,7 @@ def advise_on_verdicts(scorer: Scorer, candidates: Sequence[Candidate]) -> Itera
             yield from _form_notes(candidate, subject)
         rival = candidate.rivals[0] if candidate.rivals else None
         if rival and candidate.verdict != "consistent" and rival.score > candidate.score:
-            other = f"{rival.name} ({rival.smiles})" if rival.name else rival.smiles
-            how = (
-                f"{subject} fits better {rival.change}"
-                if rival.change
-                else f"{subject} has a rival that fits better"
-            )
-            yield f"{how}: {other}."
+            yield _better_rival(subject, rival, [one.smiles for one in candidates])
         if candidate.verdict == "doubtful":
             advice = _next_step(scorer, candidate, rival) if rival else _more_data(scorer.evidence)
             yield f"{subject} is neither borne out nor ruled out by these data. {advice}"
@@ -113,6 +107,13 @@ def nothing_fits(evidence: Evidence, filters: Filters) -> str:
     stated = [f"the mass {evidence.mw:.10g}"] if evidence.mw else []
     stated += [f"an ion at m/z {evidence.mz:.10g}"] if evidence.mz else []
     return f"No library molecule has {' and '.join(stated)}. Leave it out to search them all."
+
+
+def _better_rival(subject: str, rival: Candidate, proposed: list[str]) -> str:
+    if rival.smiles in proposed:
+        return f"Structure {proposed.index(rival.smiles) + 1} fits better than {subject.lower()}."
+    how = f"fits better {rival.change}" if rival.change else "has a rival that fits better"
+    return f"{subject} {how}: {f'{rival.name} ({rival.smiles})' if rival.name else rival.smiles}."
 
 
 def _form_notes(candidate: Candidate, subject: str) -> Iterator[str]:
