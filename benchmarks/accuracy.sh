@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The referee's figures in docs/benchmarks.md.
-#   benchmarks/accuracy.sh SHARED_FOLDER WORK_FOLDER [identify|confidence|elucidate|methods]...
+#   benchmarks/accuracy.sh SHARED_FOLDER WORK_FOLDER [identify|confidence|elucidate|verify|methods]...
 set -euo pipefail
 referee=$1/bench/referee work=$2
 shift 2
@@ -46,6 +46,15 @@ elucidate() {
   run nmr-all3 novel --task elucidate --given formula --use c13,h1
 }
 
+verify() {
+  for propose in truth edit other; do
+    run journal-1d full --task verify --propose $propose --use c13,h1
+    run journal-1d full --task verify --propose $propose --use h1
+    run np-2d full --task verify --propose $propose --use c13,hsqc
+    run ir-condensed full --task verify --propose $propose
+  done
+}
+
 methods() {
   run nmr-all3 pool --given mw -- --method spectre
   run np-c13 np-pool --given mw -- --method spectre
@@ -55,4 +64,4 @@ methods() {
   done
 }
 
-for part in ${@:-identify confidence elucidate methods}; do "$part"; done
+for part in ${@:-identify confidence elucidate verify methods}; do "$part"; done

@@ -8,28 +8,27 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "scripts"))
-
 import numpy as np
 import pyarrow.parquet as pq
-from molsleuth.propose.allowed import allowed_rows
-from molsleuth.propose.fingerprint import FingerprintSearch
-from molsleuth.propose.search import search
-from molsleuth.workflows.ranking import by_matching
+from cases import bench_cases, evidence_of
 from rdkit import Chem, DataStructs
 from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
-from valid_cases import bench_cases, evidence_of
 
 import molsleuth
 from molsleuth.chem.formula import Formula
 from molsleuth.chem.graph import graphs_of, starts_of
 from molsleuth.chem.structure import parse_smiles
-from molsleuth.library.installed import open_indexes
+from molsleuth.library.allowed import allowed_in
+from molsleuth.library.index import fingerprint_kind
+from molsleuth.library.installed import open_indexed
+from molsleuth.library.libraries import Libraries
 from molsleuth.models.fingerprints import Bits
+from molsleuth.models.folder import Models
 from molsleuth.models.ir_transformer import IrTransformer
-from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
 from molsleuth.propose.beams import write_structures
+from molsleuth.propose.library import search
+from molsleuth.score.confidence import WEIGHED
 from molsleuth.score.scorer import Scorer
 
 
@@ -39,14 +38,18 @@ def timed(work, items):
     return [work(item) for item in items], 1000 * (time.process_time() - start) / len(items)
 
 
+def scorer_of(case, use, libraries=None):
+    return Scorer(evidence_of(case, use), Models(), libraries or Libraries([]))
+
+
 def scan(shared, libraries):
     """The sparse scan of `full` against a dense float32 product, which takes 9 GB."""
-    (index,) = open_indexes(libraries / "full.lib", load_predictors())
-    cases = bench_cases(shared, "np-hsqc", "cases")[:20]
-    guides = [FingerprintSearch(evidence_of(case, ["hsqc"]), None) for case in cases]
-    index.require(guides[0].kind, shards := range(len(index.library.shards)))
-    parts = [Bits(*index.arrays(guides[0].kind, shard)) for shard in shards]
-    size, queries = len(guides[0].inferred.bits), [guide.inferred.bits for guide in guides]
+    (index,) = open_indexed(libraries / "full.lib").indexes
+    cases = bench_cases(shared, "np-hsqc")[:20]
+    queries = [scorer_of(case, "hsqc").inferred().bits for case in cases]
+    kind, size = fingerprint_kind(Models().spectre.fingerprint), len(queries[0])
+    index.require(kind, shards := range(len(index.library.shards)))
+    parts = [Bits(*index.arrays(kind, shard)) for shard in shards]
     dense = np.empty((index.library.size, size), np.float32)
     for part, start in zip(parts, starts_of(len(p.starts) - 1 for p in parts), strict=False):
         lengths = np.sqrt(np.diff(part.starts).clip(1), dtype=np.float32)
@@ -63,8 +66,8 @@ def scan(shared, libraries):
 
 
 def decoding(shared, _):
-    model, cases = IrTransformer(), bench_cases(shared, "ir-gas-6-13", "cases")[:40]
-    jobs = [(evidence_of(case, ["ir"]).ir, Formula.parse(case["formula"])) for case in cases]
+    model, cases = IrTransformer(), bench_cases(shared, "ir-gas-6-13")[:40]
+    jobs = [(evidence_of(case, "ir").ir, Formula.parse(case["formula"])) for case in cases]
     (ours, quick), (theirs, slow) = (
         timed(lambda job, cached=cached: write_structures(model, *job, cached=cached), jobs)
         for cached in (True, False)
@@ -85,13 +88,14 @@ def classes(shared, libraries):
     labels = {row["skeleton"]: row for row in table if row["np_pathway"]}
     for name, use in (("np-hsqc", "hsqc"), ("np-c13", "c13"), ("journal-1d", "c13")):
         tallies = defaultdict(list)
-        for case in bench_cases(shared, name, "cases"):
+        for case in bench_cases(shared, name):
             if (label := labels.get(case["skeleton"])) is None and name != "journal-1d":
                 continue
-            guide = FingerprintSearch(evidence := evidence_of(case, [use]), None)
+            scorer, spectre = scorer_of(case, use), Models().spectre
+            evidence = scorer.evidence
             hints = molsleuth.identify(evidence, library=libraries / "novel.lib").hints
-            bits = guide.spectre.fingerprint(graphs_of([parse_smiles(case["smiles"])])).on
-            present = {guide.spectre.fragments[bit] for bit in bits}
+            bits = spectre.fingerprint(graphs_of([parse_smiles(case["smiles"])])).on
+            present = {spectre.fragments[bit] for bit in bits}
             tallies["substructures right"] += [g.name in present for g in hints.substructures]
             tallies["class shown"].append(hints.pathway is not None)
             for key in ("pathway", "superclass"):
@@ -103,7 +107,7 @@ def classes(shared, libraries):
                 tallies["pathway, listed"].append(
                     bool(listed) and listed.name == label["np_pathway"]
                 )
-                own = guide.inferred.classes.pathways
+                own = scorer.inferred().classes.pathways
                 tallies["SPECTRE's own pathway"].append(
                     max(own, key=own.get) == label["np_pathway"]
                 )
@@ -113,14 +117,11 @@ def classes(shared, libraries):
 def absent(shared, libraries):
     """The first hit's similarity to an answer that is in no library, as the referee measures it."""
     library, morgan = libraries / "novel.lib", GetMorganGenerator(radius=2, fpSize=4096)
-    (index,) = open_indexes(library, load_predictors())
 
     def similarities(case):
-        scorer = Scorer(evidence := evidence_of(case, ["hsqc"]), index.predictors)
-        found = search(scorer, [index], [allowed_rows(index.library, evidence)])
-        firsts = [
-            found.entry(by_matching(scorer, found, None, None, index.library.size).order[0]).smiles
-        ]
+        scorer = scorer_of(case, "hsqc", open_indexed(library))
+        found = search(scorer, allowed_in(scorer.libraries, evidence := scorer.evidence), WEIGHED)
+        firsts = [scorer.score(found).best(1).entries[0].smiles]
         for method in ("spectre", "best"):
             result = molsleuth.identify(evidence, library=library, method=method, top=1)
             firsts.append(result.candidates[0].smiles)
@@ -129,7 +130,7 @@ def absent(shared, libraries):
         ]
         return DataStructs.BulkTanimotoSimilarity(prints[0], prints[1:])
 
-    means = np.mean(list(parallel_map(similarities, bench_cases(shared, "np-hsqc", "cases"))), 0)
+    means = np.mean(list(parallel_map(similarities, bench_cases(shared, "np-hsqc"))), 0)
     print("similarity: peak matching {:.3f}, SPECTRE {:.3f}, both {:.3f}".format(*means))
 
 

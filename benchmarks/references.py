@@ -9,10 +9,8 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "scripts"))
-
 import numpy as np
-from valid_cases import evidence_of, ir_rows, table_cases
+from cases import carbon_lists, evidence_of, ir_curves
 
 import molsleuth
 from molsleuth.chem.structure import parse_smiles
@@ -49,7 +47,7 @@ def compare(technique, rows, full, path):
         del repeats[row["skeleton"]]
     entries = [
         entry_of(parse_smiles(row["smiles"])).to_row()
-        | {"spectra": [as_stored(evidence_of(row, [technique]))]}
+        | {"spectra": [as_stored(evidence_of(row, technique))]}
         for row, *_ in repeats.values()
     ]
     write_library(sorted(entries, key=lambda entry: entry["exact_mass"]), path)
@@ -57,7 +55,7 @@ def compare(technique, rows, full, path):
         for name, library in {"predictions": [full], "references": [full, path]}.items():
 
             def first(case, library=library):
-                evidence = evidence_of(case, [technique], "formula")
+                evidence = evidence_of(case, technique, "formula")
                 found = molsleuth.identify(evidence, library=library, top=1).candidates
                 right = bool(found) and found[0].entry.skeleton == case["skeleton"]
                 return right, found[0].probability if found else 0
@@ -72,12 +70,9 @@ def compare(technique, rows, full, path):
 
 
 def main(shared, full, work):
-    splits, sources = ("train", "valid", "test"), ("nmrshiftdb2_assigned", "nmrshiftdb2_unassigned")
-    lists = [row for split in splits for row in table_cases(shared, *sources, split=split)]
-    for row in lists:
-        row["c13"] = sorted(set(row["c13"]))
+    lists = carbon_lists(shared, "nmrshiftdb2_assigned", "nmrshiftdb2_unassigned")
     compare("c13", lists, full, work / "c13_references.lib")
-    compare("ir", ir_rows(shared, *splits), full, work / "ir_references.lib")
+    compare("ir", ir_curves(shared), full, work / "ir_references.lib")
 
 
 if __name__ == "__main__":

@@ -10,69 +10,64 @@ import sys
 import time
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "scripts"))
-
 import numpy as np
-from molsleuth.propose.allowed import allowed_rows
-from molsleuth.propose.search import search
-from valid_cases import bench_cases, evidence_of
+from cases import bench_cases, evidence_of
 
 import molsleuth
 from molsleuth.chem.formula import Formula
-from molsleuth.library.installed import open_indexes
-from molsleuth.models.predictors import load_predictors
+from molsleuth.library.allowed import allowed_in
+from molsleuth.library.index import predicted_kind
+from molsleuth.library.installed import open_indexed
+from molsleuth.library.selection import entries_in, narrowed
+from molsleuth.models.folder import Models
 from molsleuth.parallel import parallel_map
-from molsleuth.score import fitted
-from molsleuth.score.scorer import Predicted, Scorer
+from molsleuth.propose.library import search
+from molsleuth.score.confidence import WEIGHED
+from molsleuth.score.scorer import Scorer
 
 SETS = {"np-hsqc": "hsqc", "np-c13": "c13"}
 
 
-def best(scorer, tallies, records):
-    """The highest score, with the prior that `identify` adds, and its position."""
-    prior = fitted.weigh("prior identify", {"log_records": 1}) * np.log(records)
-    scores = scorer.scores(tallies) + prior
-    return scores.max(), int(scores.argmax())
+def screened(scorer):
+    found = scorer.score(search(scorer, allowed_in(scorer.libraries, scorer.evidence), WEIGHED))
+    best = found.best(1)
+    return best.entries[0].skeleton, best.scores[0]
 
 
-def screened(scorer, index):
-    found = search(scorer, [index], [allowed_rows(index.library, scorer.evidence)])
-    score, number = best(scorer, found.tallies, found.values("records"))
-    return found.entry(number).skeleton, score
+def scores_in(scorer, selection):
+    (match,) = scorer.matches
+    kind = predicted_kind(type(match), scorer.models.predictors)
+    each = (match.indexed([(index.arrays(kind, shard), rows)]) for index, shard, rows in selection)
+    return np.concatenate([match.log_likelihoods(match.penalties(own, None)) for own in each])
 
 
-def exact(scorer, index):
-    winners = []
-    for shard in range(len(index.library.shards)):
-        tallies = scorer.tallies(Predicted(index.sites(shard), None))
-        winners.append((*best(scorer, tallies, index.library.numbers(shard, "records")), shard))
-    score, row, shard = max(winners)
-    return index.library.entry(shard, row).skeleton, score
+def exact(scorer):
+    every = allowed_in(scorer.libraries, scorer.evidence)
+    return entries_in(narrowed(every, scores_in(scorer, every).argmax(keepdims=True)))[0].skeleton
 
 
-def score_of(case, scorer, index):
-    for shard, rows in index.library.with_formula(Formula.parse(case["formula"])).items():
-        for row in rows:
-            if (entry := index.library.entry(shard, row)).skeleton == case["skeleton"]:
-                sites = index.sites(shard).take(np.array([row]))
-                return best(scorer, scorer.tallies(Predicted(sites, None)), [entry.records])[0]
-    return -np.inf
+def score_of(case, scorer):
+    formula = Formula.parse(case["formula"])
+    isomers = scorer.libraries.select(lambda library: library.with_formula(formula))
+    is_answer = [entry.skeleton == case["skeleton"] for entry in entries_in(isomers)]
+    return scores_in(scorer, isomers)[is_answer].max() if any(is_answer) else -np.inf
 
 
-def main(folder, full, count=8):
-    (index,) = open_indexes(full, load_predictors())
+def main(shared, full, count=8):
     for name, technique in SETS.items():
-        cases = bench_cases(Path(folder), name, "cases")
-        scorers = [Scorer(evidence_of(case, [technique]), index.predictors) for case in cases]
-        firsts, _ = timed(screened, scorers, index)
+        cases = bench_cases(Path(shared), name)
+        scorers = [
+            Scorer(evidence_of(case, technique), Models(), open_indexed(full)) for case in cases
+        ]
+        firsts, _ = timed(screened, scorers)
         right = [first == case["skeleton"] for (first, _), case in zip(firsts, cases, strict=True)]
         lost = [
-            exact(scorer, index)[0] == case["skeleton"]
+            exact(scorer) == case["skeleton"]
             for case, scorer, (_, score), found in zip(cases, scorers, firsts, right, strict=True)
-            if not found and score_of(case, scorer, index) > score
+            if not found and score_of(case, scorer) > score
         ]
         sample = scorers[:: len(scorers) // int(count)][: int(count)]
-        (_, quick_s), (_, slow_s) = (timed(way, sample, index) for way in (screened, exact))
+        (_, quick_s), (_, slow_s) = (timed(way, sample) for way in (screened, exact))
         print(
             f"{name}, {len(cases)} cases: top-1 {np.mean(right):.1%} screened, and {sum(lost)} "
             f"answers ({sum(lost) / len(cases):.2%}) lost that exact scoring puts first; "
@@ -89,12 +84,12 @@ def warm_query_s(evidence, library):
     return time.perf_counter() - start
 
 
-def timed(way, scorers, index):
+def timed(way, scorers):
     """The answers, and the mean seconds that each took."""
 
     def answer(scorer):
         start = time.thread_time()
-        return way(scorer, index), time.thread_time() - start
+        return way(scorer), time.thread_time() - start
 
     answers, seconds = zip(*parallel_map(answer, scorers), strict=True)
     return answers, np.mean(seconds)

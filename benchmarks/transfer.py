@@ -17,13 +17,12 @@ import torch
 from molsleuth.chem.graph import graphs_of
 from molsleuth.chem.structure import parse_smiles
 from molsleuth.evaluation.labelled import rows_of
-from molsleuth.models.ir_grid import CENTRES_CM, MEDIA, on_grid
+from molsleuth.models.ir_grid import CENTRES_CM, MEDIA, as_absorbance, on_grid
 from molsleuth.models.predictors import load_predictors
 from molsleuth.simulate.layout import WAVENUMBERS_CM, up_to_one
 from molsleuth.simulate.run import simulate
 from molsleuth.simulate.transfer import load_transfer, pseudo_experimental, transfer_inputs
 from molsleuth.techniques.infrared.similarity import unit
-from molsleuth.techniques.nmr.fit import as_absorbance
 from molsleuth.training.transfer.pairs import measured_of
 from molsleuth.training.transfer.task import errors
 

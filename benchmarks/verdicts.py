@@ -7,25 +7,23 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "scripts"))
-
-from decoys import nearest_isomer
-from valid_cases import bench_cases, evidence_of
+from cases import bench_cases, evidence_of
 
 import molsleuth
-from molsleuth.library.installed import open_libraries
+from molsleuth.chem.structure import parse_smiles
+from molsleuth.library.entries import entry_of
+from molsleuth.library.installed import open_indexed
 from molsleuth.parallel import parallel_map
+from molsleuth.training.scoring.decoys import nearest_isomers
 
 
 def main(folder, full, step=1):
     def verdicts(case):
-        evidence, (library,) = evidence_of(case, ["c13"]), open_libraries(full)
-        proposed = {"true": case["smiles"], "nearest isomer": nearest_isomer(case, library)}
-        return [
-            (kind, verdict(smiles, evidence, full)) for kind, smiles in proposed.items() if smiles
-        ]
+        isomers = nearest_isomers(entry_of(parse_smiles(case["smiles"])), open_indexed(full))
+        proposed = zip(("true", "nearest isomer"), [case["smiles"], *isomers], strict=False)
+        return [(kind, verdict(one, evidence_of(case, "c13"), full)) for kind, one in proposed]
 
-    cases = bench_cases(Path(folder), "np-c13", "cases")[:: int(step)]
+    cases = bench_cases(Path(folder), "np-c13")[:: int(step)]
     counts = Counter(
         pair
         for pairs in parallel_map(verdicts, cases, "either", count=len(cases))

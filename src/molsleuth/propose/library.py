@@ -10,7 +10,7 @@ from molsleuth.score.candidates import Candidates
 from molsleuth.score.scorer import Scorer
 from molsleuth.techniques.match import Match, Spectra
 
-# With these, the sieves lose one answer in 600 on validation lists.
+# Set by judgement; benchmarks/screen_loss.py measures how many answers these sieves lose.
 SCREENED = 1000
 """How many pass the screen, to be matched once with no reference offset."""
 SHORTLISTED = 100

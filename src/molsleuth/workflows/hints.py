@@ -19,7 +19,7 @@ from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.results import Guess, Hints, Relative
 
 VOTERS = 10
-# Chosen on validation spectra: the least probabilities that are shown, the least cosine of a
+# Set by judgement: the least probabilities that are shown, the least cosine of a
 # voter, the voters' share of the vote, and how slowly a voter's say falls with its score.
 _GROUP_FROM, _NATURAL_FROM, _CLASS_FROM, _SUBSTRUCTURE_FROM = 0.3, 0.2, 0.3, 0.85
 _ALIKE = 0.3

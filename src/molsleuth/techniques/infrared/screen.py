@@ -38,7 +38,7 @@ class IrScreen:
             MEDIA[medium] if MEDIA[medium] in KEPT_MEDIA else "solid" for medium in similarity.media
         }
         self.media = [KEPT_MEDIA.index(name) for name in names]
-        # Tuned on validation spectra, against the cost of a 1H list beside it.
+        # Set by judgement, against the cost of a 1H list beside it.
         self.weight = 12 if isinstance(similarity, CurveSimilarity) else 6
 
     def costs(self, copies: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ _RADII = (0.9, 1.7, 3.0)
 
 
 class Grid(NamedTuple):
-    """One kind of spectrum. The numbers were tuned so that validation answers pass the screen."""
+    """One kind of spectrum. The numbers are set by judgement; see benchmarks/screen_loss.py."""
 
     c_ppm: float
     h_ppm: float
