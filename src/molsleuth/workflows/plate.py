@@ -49,6 +49,8 @@ def wells_in(text: str, path: Path) -> list[Well]:
         for name in facts.keys() & TECHNIQUES.keys():
             if os.path.exists(file := _beside(path, facts[name])):  # noqa: PTH110 (Path's raises on a long text)
                 facts[name] = file
+        for name in facts.keys() & {"mw", "mz"}:
+            facts[name] = facts[name].replace(",", ".")
         [place] = find_columns(tuple(header))["structure"]
         structures = [cell.strip() for cell in cells[place : place + 1] if cell.strip()]
         name = next((row[key] for key in _IDS if key in row), files[0].stem if files else str(line))
