@@ -153,6 +153,12 @@ def _row(rank: object, name: str, formula: str, origin: str, figure: str) -> str
 
 
 def _ranking(result: "Result") -> Iterator[str]:
+    if result.components:
+        yield _row("", "Probably a mixture of", "Formula", "", "Probability")
+        for one in result.components:
+            yield _row("+", w.name_of(one), one.formula, "", w.percent(one.probability))
+            yield _INDENT + one.smiles
+        yield ""
     yield _row("#", "Name", "Formula", "", "Probability")
     for rank, candidate in enumerate(result.candidates, 1):
         origin = ("known" if candidate.known else "new") * (result.task == "elucidate")

@@ -69,6 +69,9 @@ class Candidates:
     def with_terms(self, **terms: np.ndarray) -> "Candidates":
         return replace(self, terms=self.terms | terms)
 
+    def unscored(self) -> "Candidates":
+        return replace(self, spectra={}, penalties={}, terms={})
+
     def take(self, rows: Sequence[int] | np.ndarray) -> "Candidates":
         rows = np.asarray(rows, np.int64)
         return Candidates(

@@ -194,6 +194,8 @@ class Result(_Documented):
     id: str | int | None
     candidates: list[Candidate]
     """The most probable first; from verify, in the order given."""
+    components: list[Candidate]
+    """From identify, where the sample is judged to hold several compounds."""
     not_listed: float
     """The probability that the answer is none of the candidates."""
     notes: list[str]

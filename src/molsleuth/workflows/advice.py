@@ -96,6 +96,14 @@ def database_notes(scorer: Scorer, absent: float, hints: Hints) -> Iterator[str]
         )
 
 
+def mixture_note(components: Sequence[Candidate]) -> str:
+    names = " with ".join(one.name or one.smiles for one in components)
+    return (
+        f"The sample seems to be a mixture: {names}. A new compound made of such parts can look "
+        "the same. The candidates treat the sample as one compound."
+    )
+
+
 def nothing_fits(evidence: Evidence, filters: Filters) -> str:
     if filters.given:
         return "None of them is left; loosen a filter, or leave the mass or formula out."

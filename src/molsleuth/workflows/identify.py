@@ -1,6 +1,7 @@
 """Which known molecule is this?"""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,12 +18,19 @@ from molsleuth.score.candidates import Candidates
 from molsleuth.score.confidence import WEIGHED, probabilities
 from molsleuth.score.scorer import Scorer
 from molsleuth.score.terms import fingerprint, listed, transformer
-from molsleuth.workflows.advice import advise, better_isomer_notes, database_notes, nothing_fits
+from molsleuth.workflows.advice import (
+    advise,
+    better_isomer_notes,
+    database_notes,
+    mixture_note,
+    nothing_fits,
+)
+from molsleuth.workflows.components import components_of
 from molsleuth.workflows.explain import explain, versions
 from molsleuth.workflows.hints import hints_for
 from molsleuth.workflows.relatives import nearest_known, relatives_of
 from molsleuth.workflows.request import Sample, check_method, check_top, read_first, scorer_for
-from molsleuth.workflows.results import Relative, Result
+from molsleuth.workflows.results import Hints, Relative, Result
 
 
 def identify(
@@ -60,19 +68,22 @@ def identify(
     # SPECTRE alone gets no help from the library in naming a class.
     alike = hits.first(len(hits) * (method == "best"))
     relatives: tuple[Relative, ...] = ()
-    if absent > 0.5 and method == "best" and scorer.inferred():
+    components = components_of(scorer, hits, absent, filters) if method == "best" else ()
+    if absent > 0.5 and method == "best" and scorer.inferred() and not components:
         alike = nearest_known(scorer, hits)
         relatives = relatives_of(scorer, alike)
     notes = [*evidence.notes, *filters.notes]
-    if candidates:
+    if components:
+        notes.append(mixture_note(components))
+    elif candidates:
         notes += advise("identify", scorer, candidates, absent, relatives)
         notes += better_isomer_notes(rivals, candidates[0])
     else:
         notes.append(nothing_fits(evidence, filters))
-    hints = hints_for(scorer, alike, relatives)
+    hints = Hints() if components else hints_for(scorer, alike, relatives)
     notes += database_notes(scorer, absent, hints)
     result = Result("identify", evidence, candidates, tuple(notes), versions(scorer), hints, method)
-    return result.showing(sample)
+    return replace(result, components=components).showing(sample)
 
 
 def ranked(scorer: Scorer, found: Candidates, count: int) -> Candidates:

@@ -176,6 +176,8 @@ class Result:
     """From `elucidate`: those of the first candidate, and how far the others agree on each."""
     reading: Reading | None = field(default=None, repr=False, compare=False)
     """Where the evidence was read from spectra, which reports draw."""
+    components: tuple[Candidate, ...] = ()
+    """From `identify`, where the sample is judged to hold several compounds."""
 
     def showing(self, sample: object) -> Self:
         return replace(self, reading=sample) if isinstance(sample, Reading) else self
@@ -190,6 +192,7 @@ class Result:
         return {
             "id": self.evidence.id,
             "candidates": [candidate.to_json() for candidate in self.candidates],
+            "components": [component.to_json() for component in self.components],
             "not_listed": round(self.not_listed, 4),
             "notes": list(self.notes),
             "method": self.method,

@@ -52,11 +52,12 @@ class Screen:
         """`peaks` are rows of an observed table."""
         self.grid, self.size = grid, max(1, int(peaks[:, o.REQUIRED].sum()))
         self.table = _lay_table(peaks, grid).reshape(-1)
+        self.weights = np.array(grid.costs)
 
     def costs(self, sites: Sites, memo: dict[Grid, Cells]) -> np.ndarray:
         if self.grid not in memo:
             memo[self.grid] = Cells(*_place(*sites, self.grid))
-        return _look_up(self.table, self.grid, self.size, *memo[self.grid])
+        return _look_up(self.table, self.weights, self.size, *memo[self.grid])
 
 
 def screens_of(observed: o.Observed) -> list[Screen]:
@@ -149,14 +150,14 @@ def _count_bits(bits: np.uint64) -> int:
 @njit(cache=True, nogil=True, fastmath=True)
 def _look_up(
     table: np.ndarray,
-    grid: Grid,
+    w: np.ndarray,
     measured: int,
     cells: np.ndarray,
     starts: np.ndarray,
     signals: np.ndarray,
 ) -> np.ndarray:
     costs, u = np.empty(len(signals), np.float32), np.uint64
-    w, peaks_per_bit = grid.costs, max(1, measured / 64)
+    peaks_per_bit = max(1, measured / 64)
     for m in range(len(costs)):
         distance = near = nearby = far = u(0)
         for r in range(u(starts[m]), u(starts[m + 1])):

@@ -34,6 +34,8 @@ class Query(NamedTuple):
     answer: Entry
     weight: float
     seed: int
+    neighbour: tuple[Evidence, Entry]
+    """The sample before it in its draw, and that one's answer, to mix it with."""
 
 
 def cases_in(path: Path) -> list[Case]:
@@ -59,7 +61,7 @@ def cases_of(draw: Draw, recipe: Recipe, held_out: HeldOut) -> list[Case]:
 
 def queries_of(draw: Draw, cases: list[Case], models: Models) -> list[Query]:
     """A case that lacks a spectrum, or that the product would refuse, is passed over."""
-    rng, queries = np.random.default_rng(zlib.crc32(draw.model_dump_json().encode())), []
+    rng, asked = np.random.default_rng(zlib.crc32(draw.model_dump_json().encode())), []
     for case in cases * draw.repeats:
         use, given = str(rng.choice(draw.use)).split("+"), rng.choice(draw.given)
         if not all(case.get(field.removesuffix("_bands")) for field in use):
@@ -77,8 +79,11 @@ def queries_of(draw: Draw, cases: list[Case], models: Models) -> list[Query]:
             }
             evidence = clean(Evidence.from_query(query | facts.get(given, {})))
             Scorer(evidence, models, Libraries([]))
-            queries.append(Query(evidence, answer, draw.weight, int(rng.integers(2**31))))
-    return queries
+            asked.append((evidence, answer, int(rng.integers(2**31))))
+    return [
+        Query(evidence, answer, draw.weight, seed, asked[number - 1][:2])
+        for number, (evidence, answer, seed) in enumerate(asked)
+    ]
 
 
 def band_list(ir: dict[str, Any]) -> dict[str, Any]:

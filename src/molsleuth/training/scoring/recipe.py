@@ -44,3 +44,4 @@ class Recipe(Frozen):
     transformer: list[Draw]
     hints: list[Draw]
     verify: list[Draw]
+    mixtures: list[Draw]

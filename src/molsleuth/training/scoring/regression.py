@@ -88,10 +88,13 @@ def part_names(with_products: bool = False) -> list[str]:
     ]
 
 
-def fit_logit(rows: Sequence[Features], truths: Sequence[bool], shrinkage: float) -> Named:
-    """At even odds, however many examples there are of each kind."""
+def fit_logit(
+    rows: Sequence[Features], truths: Sequence[bool], shrinkage: float, at_even_odds: bool = True
+) -> Named:
+    """`at_even_odds`, it does not matter how many examples there are of each kind."""
     (names, table), is_true = table_of(rows), torch.tensor(truths, dtype=torch.bool)
     counts = torch.where(is_true, 1 / is_true.sum(), 1 / (~is_true).sum()).double()
+    counts = counts if at_even_odds else torch.full_like(counts, 2 / len(counts))
 
     def loss(weights: Tensor) -> Tensor:
         surprise = softplus(torch.where(is_true, -1, 1) * (table @ weights))
