@@ -39,7 +39,7 @@ def parallel_map(
     *,
     count: int = 0,
     scheduler: str | None = None,
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """Map on all cores, in order, taking only a few items ahead of the results asked for.
 
     Threads start at once, but take turns to run Python code. For processes, `work`, the items and
@@ -52,7 +52,7 @@ def parallel_map(
     return _in_threads(work, items) if using == "threads" else _in_either(work, items, count)
 
 
-def _in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def _in_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
     """Little is started ahead, so Ctrl-C has little to wait for."""
     pool = ThreadPoolExecutor(CORES)
     pending: deque[Future[R]] = deque()
@@ -99,7 +99,7 @@ def _in_processes(
                 yield result
 
 
-def _in_either(work: Callable[[T], R], items: Iterable[T], count: int) -> Iterator[R]:
+def _in_either(work: Callable[[T], R], items: Iterable[T], count: int) -> Generator[R, None, None]:
     items, each_s, is_long = iter(items), 0.0, threading.Event()
     with ExitStack() as held:
         for done, result in enumerate(_in_threads(work, _until(is_long, items)), 1):

@@ -58,6 +58,7 @@ TINY = {
         "identify": [NMR | {"use": ["c13", "c13+h1", "hsqc"], "repeats": 2, "spoiled": 0.3}, IR],
         "hints": [NMR],
         "verify": [NMR, IR],
+        "mixtures": [NMR],
         "ir_isomers": [IR],
         "transformer": [IR],
         "elucidate": [draw | {"given": ["formula"], "every": 99} for draw in (NMR, IR)],

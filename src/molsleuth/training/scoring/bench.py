@@ -5,8 +5,10 @@ import json
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from contextlib import closing
 from functools import partial
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -44,17 +46,24 @@ class Bench:
 
     def each(self, work: Callable[["Bench", Query], list[T]], draws: Sequence[Draw]) -> list[T]:
         """All that `work` makes of the draws' queries. It is kept, for a run that is stopped."""
-        made: list[T] = []
-        for draw in draws:
-            path = cached_at(work.__name__, self.inputs, self.models.weights, draw.model_dump())
-            if not path.exists():
-                cases = cases_of(draw, self.recipe, self.held_out)
-                queries, own = queries_of(draw, cases, self.models), []
-                results = parallel_map(partial(work, self), queries, "either", count=len(queries))
-                for done, result in enumerate(results, 1):
+        paths = [
+            cached_at(work.__name__, self.inputs, self.models.weights, draw.model_dump())
+            for draw in draws
+        ]
+        to_do = {
+            path: queries_of(draw, cases_of(draw, self.recipe, self.held_out), self.models)
+            for draw, path in zip(draws, paths, strict=True)
+            if not path.exists()
+        }
+        every, done = [query for queries in to_do.values() for query in queries], 0
+        with closing(
+            parallel_map(partial(work, self), every, "either", count=len(every))
+        ) as results:
+            for path, queries in to_do.items():
+                own: list[T] = []
+                for result in islice(results, len(queries)):
                     own += result
-                    report(f"{work.__name__} of {draw.cases}", done, len(queries))
+                    report(f"Fitting on {work.__name__}", done := done + 1, len(every))
                 with replacing(path) as file:
                     pickle.dump(own, file)
-            made += pickle.loads(path.read_bytes())
-        return made
+        return [one for path in paths for one in pickle.loads(path.read_bytes())]

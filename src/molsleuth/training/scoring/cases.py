@@ -34,7 +34,7 @@ class Query(NamedTuple):
     answer: Entry
     weight: float
     seed: int
-    neighbour: tuple[Evidence, Entry]
+    neighbour: tuple[Evidence, Entry] | None = None
     """The sample before it in its draw, and that one's answer, to mix it with."""
 
 

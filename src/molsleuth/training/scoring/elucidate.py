@@ -24,7 +24,9 @@ def fit(bench: Bench) -> None:
     choices: dict[str, list[Choice]] = {"nmr": [], "ir": [], "ir_gas": []}
     for query, found in walked:
         scorer = bench.scorer(query.evidence, "novel")
-        if (rank := rank_of(query, found)) is not None:
+        # Correlations leave too little open to show what the other terms are worth.
+        is_correlated = any(match.needs_bonds for match in scorer.matches)
+        if not is_correlated and (rank := rank_of(query, found)) is not None:
             terms = (found.terms[name] / start for name, start in STARTS.items())
             values = np.column_stack([scorer.by_fit(found).scores, *terms])
             order = np.argsort(np.arange(len(found)) != rank, kind="stable")

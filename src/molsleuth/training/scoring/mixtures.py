@@ -32,6 +32,7 @@ def fit(bench: Bench) -> None:
 
 
 def examples(bench: Bench, query: Query) -> list[Example]:
+    assert query.neighbour
     other, other_answer = query.neighbour
     answers = {query.answer.skeleton, other_answer.skeleton}
     samples: list[tuple[Evidence, LibraryName, bool]] = [
