@@ -12,11 +12,12 @@ from pathlib import Path
 import pytest
 
 from molsleuth import InputError, build_library
-from molsleuth.library.index import Index
+from molsleuth.library.index import Index, predicted_kind
 from molsleuth.library.store import Library
 from molsleuth.models.predictors import load_predictors
 from molsleuth.parallel import parallel_map
 from molsleuth.progress import reporting_to
+from molsleuth.techniques.nmr.match import NmrMatch
 
 COMPOUNDS = Path(__file__).parents[1] / "compounds.smi"
 # Each child is a fork, which imports nothing anew, and kills itself at its nth function call.
@@ -130,10 +131,10 @@ def test_a_stopped_build_leaves_nothing_in_that_of_another_source(old, tmp_path)
 
 
 def all_sites(path, scheduler=None):
-    index = Index(Library(path), load_predictors())
+    index = Index(Library(path))
     shards = range(len(index.library.shards))
-    index.require("nmr", shards, scheduler)
-    return [index.sites(shard).rows.tolist() for shard in shards]
+    index.require(kind := predicted_kind(NmrMatch, load_predictors()), shards, scheduler)
+    return [index.arrays(kind, shard)[0].tolist() for shard in shards]
 
 
 def test_ctrl_c_and_two_processes_indexing_at_once(tmp_path, monkeypatch):
