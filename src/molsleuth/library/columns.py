@@ -33,7 +33,7 @@ _ALL_OF = {
 }
 # These keep their digits, since columns "C" and "H" are an elemental analysis.
 SPECTRA = {
-    **{technique.name: " ".join(technique.headings) for technique in TECHNIQUES.values()},
+    **{name: " ".join(technique.headings) for name, technique in TECHNIQUES.items()},
     "file": "file spectra",
     "solvent": "solvent",
     "phase": "phase",

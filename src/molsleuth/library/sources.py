@@ -175,6 +175,8 @@ def _records(
             return len(cells) > 1 and bool(parse_smiles(cells[place].strip('"\n')))
         return False
 
+    ahead = next(lines, None)
+
     def one_row(taken: list[str]) -> Iterator[str]:
         nonlocal ahead
         # The reader asks for a further line only while a quote is open.
@@ -184,7 +186,6 @@ def _records(
             yield taken[-1]
         raise csv.Error
 
-    ahead = next(lines, None)
     while ahead is not None:
         taken: list[str] = []
         try:

@@ -97,7 +97,8 @@ class Entry:
         if common and is_id(common):
             lists["ids"], common = list(dict.fromkeys([*row["ids"], common])), None
         name = covering_name(common, lists["stereoisomers"], lists["stereoisomer_smiles"])
-        return cls(**row | lists | {"name": name, "common_name": common})
+        lists |= {"name": name, "common_name": common}
+        return cls(**row | lists)
 
     def to_row(self) -> dict[str, Any]:
         row = {column: getattr(self, column) for column in SCHEMA.names}

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from molsleuth.evidence import Evidence
 from molsleuth.models.folder import Models
 from molsleuth.models.sites import Sites
+from molsleuth.techniques import TECHNIQUES
 from molsleuth.techniques.nmr import observed as o
 from molsleuth.techniques.nmr import pairing as p
 from molsleuth.techniques.nmr.assignment import PASSES, assign_one
@@ -31,10 +33,8 @@ class ComponentMatch(NmrMatch):
     def __init__(
         self, evidence: Evidence, models: Models, others: Sequence[Sites], is_last: bool
     ) -> None:
-        kept = {"c13", "hsqc", "ir"}
-        super().__init__(
-            evidence.replace(**dict.fromkeys(set(evidence.techniques) - kept, ())), models
-        )
+        unused: dict[str, Any] = {n: () for n in TECHNIQUES.keys() - {"c13", "hsqc", "ir"}}
+        super().__init__(evidence.replace(**unused), models)
         self.is_last, (self.part,) = is_last, self.weights
         whole = self._pairing_weights[0].copy()
         self._pairing_weights[0, LEFT_OVER] *= (_SHARE, _SHARE, _SHARE, 0)

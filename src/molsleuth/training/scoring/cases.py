@@ -73,7 +73,7 @@ def queries_of(draw: Draw, cases: list[Case], models: Models) -> list[Query]:
             if rng.random() < draw.weak:
                 query["c13"] = _without_quaternaries(query["c13"], answer, models)
             query = spoiled(query, rng) if rng.random() < draw.spoiled else query
-            facts = {
+            facts: dict[str, Case] = {
                 "mw": {"mw": round(answer.average_mass)},
                 "formula": {"formula": answer.formula},
             }

@@ -58,7 +58,7 @@ def term_choices(bench: Bench, query: Query) -> list[tuple[str, Choice]]:
     choose("listed", bundled, records, rank_of(query, bundled))
     others = np.flatnonzero(np.arange(len(hits)) != answer)
     if len(others) and not query.evidence.has_mass:
-        nearest = int(np.argmax(similarities(query.answer, [hits.entries[k] for k in others])))
+        nearest = int(np.argmax(similarities(query.answer, [*hits.take(others).entries])))
         choose("kinship", hits.take(others), cosines[others], nearest)
     return choices
 
@@ -67,7 +67,7 @@ def fit_probabilities(bench: Bench) -> None:
     found = bench.each(rankings, bench.recipe.identify)
     weights, blind = bench.models.weights, "identify without mass"
     weights |= fit_confidence("identify", [own["identify"] for own in found], part_names())
-    own = [one[blind] for one in found if blind in one]  # type: ignore[index]
+    own = [one[blind] for one in found if blind in one]
     weights |= fit_confidence(blind, own, part_names(with_products=True))
 
 
