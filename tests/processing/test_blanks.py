@@ -34,14 +34,13 @@ BLANKS = {
 
 
 @pytest.mark.parametrize("kind", BLANKS)
-def test_a_blank_is_refused_from_any_source(kind, tmp_path):
+def test_a_blank_is_shown_as_one_and_never_matched(kind, tmp_path):
     with pytest.raises(InputError, match="no bands of a compound"):
-        read(ir={"wavenumber": X, "absorbance": BLANKS[kind]}, keep="all")
+        verify("CCO", ir={"wavenumber": X, "absorbance": BLANKS[kind]}, keep="all")
     path = tmp_path / "blank.csv"
     curve = np.c_[X, 100 * 10 ** -BLANKS[kind]]
     np.savetxt(path, curve, delimiter=",", header="cm-1,%T", comments="")
-    with pytest.raises(InputError, match="no bands of a compound"):
-        read(path)
+    assert any("no bands of a compound" in note for note in read(path).evidence.notes)
 
 
 @pytest.mark.parametrize("kind", ["noise", "noisy ramp", "drift", "air"])

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from molsleuth.errors import InputError
-from molsleuth.readers.files import read_path
 from molsleuth.workflows.read import read
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
@@ -33,10 +32,9 @@ def test_sample(row):
     elif row["technique"] == "mixed":
         assert len({spectrum.technique for spectrum in read(path).spectra}) > 1
     else:
-        if path.name in BLANKS:
-            with pytest.raises(InputError, match="no bands of a compound"):
-                read(path)
-        reading = (read_path if path.name in BLANKS else read)(path)
+        reading = read(path)
+        is_blank = any("no bands of a compound" in note for note in reading.evidence.notes)
+        assert is_blank == (path.name in BLANKS)
         (spectrum,) = reading.spectra
         assert spectrum.technique == row["technique"]
         # An NMReDATA record's assignment may add a list for which it has no spectrum.

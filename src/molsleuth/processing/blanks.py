@@ -12,6 +12,7 @@ _JUDGED_CM = 715, 4000  # Below, many detectors and windows give out.
 _CLEAR_OF_AIR_CM = ((715, 1300), (2420, 3480))
 _WATER_BEND_CM, _WATER_STRETCH_CM = (1300, 2000), (3550, 4000)
 _QUIET_CM = 1850, 2700
+BLANK = "the IR curve shows no bands of a compound, only noise, drift, fringes or air"
 _MAD_OF_CURVATURE = 1.65  # The median size of second differences, for white noise of unit spread.
 # These were chosen on the training and validation spectra, and on simulated blanks.
 _WIDE_CM, _NARROW_CM = 300, 100
@@ -22,10 +23,7 @@ _LEAST_HEIGHT, _LEAST_SHARP_HEIGHT = 0.005, 0.003
 def require_bands(wavenumber: ArrayLike, absorbance: ArrayLike) -> None:
     """Refuse a curve with no band of a compound in it, on whatever scale it is."""
     if not has_bands(wavenumber, absorbance):
-        raise InputError(
-            "the IR curve shows no bands of a compound, only noise, drift, fringes or air; "
-            "record it again with more sample, or leave it out"
-        )
+        raise InputError(f"{BLANK}; record it again with more sample, or leave it out")
 
 
 def has_bands(wavenumber: ArrayLike, absorbance: ArrayLike) -> bool:

@@ -14,7 +14,7 @@ from molsleuth.cleanup import clean
 from molsleuth.cleanup.changes import Changes, changes_to
 from molsleuth.errors import InputError
 from molsleuth.evidence import Evidence, TechniqueName
-from molsleuth.processing.blanks import require_bands
+from molsleuth.processing.blanks import BLANK, has_bands
 from molsleuth.readers.contents import Contents, StoredSpectrum
 from molsleuth.readers.documents import read_data
 from molsleuth.readers.files import MAX_FILE_BYTES, entries_of, read_path
@@ -237,8 +237,8 @@ def _finish(evidence: Evidence, phase: str | None) -> Evidence:
         raise InputError(
             f"no spectrum found{unread[:120]}; give a file, or use --c13, --h1, --hsqc or --ir"
         )
-    if evidence.ir:
-        require_bands(evidence.ir.wavenumber, evidence.ir.absorbance)
+    if evidence.ir and not has_bands(evidence.ir.wavenumber, evidence.ir.absorbance):
+        evidence = evidence.replace(f"Nothing can be matched with this, since {BLANK}.")
     if phase and evidence.ir:
         evidence = evidence.replace(ir=dict(evidence.ir) | {"phase": phase.lower()})
     if phase and evidence.ir_bands:

@@ -33,7 +33,7 @@ class ComponentMatch(NmrMatch):
     def __init__(
         self, evidence: Evidence, models: Models, others: Sequence[Sites], is_last: bool
     ) -> None:
-        unused: dict[str, Any] = {n: () for n in TECHNIQUES.keys() - {"c13", "hsqc", "ir"}}
+        unused: dict[str, Any] = dict.fromkeys(TECHNIQUES.keys() - {"c13", "hsqc", "ir"}, ())
         super().__init__(evidence.replace(**unused), models)
         self.is_last, (self.part,) = is_last, self.weights
         whole = self._pairing_weights[0].copy()
