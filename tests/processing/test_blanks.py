@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from molsleuth import verify
 from molsleuth.errors import InputError
 from molsleuth.processing.blanks import has_bands
 from molsleuth.workflows.read import read
