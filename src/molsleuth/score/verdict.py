@@ -13,7 +13,7 @@ from molsleuth.score.scorer import Scorer
 Verdict = Literal["consistent", "doubtful", "inconsistent"]
 Rivals = Mapping[str, Candidates]
 """By kind, each scored as the structure on trial is."""
-CONSISTENT_FROM, DOUBTFUL_FROM = 0.5, 0.1
+CONSISTENT_FROM, DOUBTFUL_FROM = 0.5, 0.04
 """Chosen on validation spectra."""
 KINDS_OF_EVIDENCE = ("correlations", "carbons", "protons", "ir", "ir_gas", "ir_bands")
 """A lead means more with some than with others, so each has weights of its own."""
