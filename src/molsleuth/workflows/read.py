@@ -247,4 +247,4 @@ def _finish(evidence: Evidence, phase: str | None) -> Evidence:
         return evidence
     if known := find_solvent(evidence.solvent):
         return evidence.replace(solvent=known.name)
-    return evidence.replace(f"The solvent {evidence.solvent!r} is not known, so its signals stay.")
+    return evidence.replace(f"The solvent {evidence.solvent!r} is not known, and is ignored.")
