@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from molsleuth.models.odds import chance_of
 from molsleuth.score.candidates import Candidates
 from molsleuth.score.confidence import Features, fit_features
 from molsleuth.score.scorer import Scorer
@@ -13,21 +14,25 @@ from molsleuth.score.scorer import Scorer
 Verdict = Literal["consistent", "doubtful", "inconsistent"]
 Rivals = Mapping[str, Candidates]
 """By kind, each scored as the structure on trial is."""
-CONSISTENT_FROM, DOUBTFUL_FROM = 0.5, 0.04
-"""Chosen on validation spectra."""
+CONSISTENT_FROM, DOUBTFUL_FROM, DOUBTFUL_FROM_IR = 0.5, 0.1, 0.04
+"""Chosen on validation spectra. A predicted IR spectrum is more often far off than shifts are."""
 KINDS_OF_EVIDENCE = ("correlations", "carbons", "protons", "ir", "ir_gas", "ir_bands")
 """A lead means more with some than with others, so each has weights of its own."""
 _LEADS = (-30, -8, -3, 0, 3, 8)
 """The odds rise with a lead along a broken line, which bends here."""
 _BEST_FIT = 3.0
 """No fit is so good that it makes up for a rival that fits better."""
+_FAIR_FIT = 1.0
+"""Set by judgement: with its log-odds this far below even, a structure keeps half of its leads."""
+_BEST_WITH_BANDS = -0.1
+"""Lists of IR bands alone would pass two in five validation isomers, so they bear nothing out."""
 
 
 def log_odds(scorer: Scorer, own: Candidates, rivals: Rivals) -> float:
     """That the structure is the sample's."""
-    features = lead_features(scorer, own, rivals) | with_fit(fit_log_odds(scorer, own))
-    weighed = scorer.models.weights.dot(f"verify {kind_of_evidence(scorer)}", features)
-    return float(np.clip(weighed, -30, 30))
+    features = with_fit(lead_features(scorer, own, rivals), fit_log_odds(scorer, own))
+    weighed = scorer.models.weights.dot(f"verify {(kind := kind_of_evidence(scorer))}", features)
+    return float(np.clip(weighed, -30, _BEST_WITH_BANDS if kind == "ir_bands" else 30))
 
 
 def fit_log_odds(scorer: Scorer, candidates: Candidates) -> float:
@@ -35,8 +40,13 @@ def fit_log_odds(scorer: Scorer, candidates: Candidates) -> float:
     return scorer.models.weights.dot("absolute fit", fit_features(scorer, candidates))
 
 
-def with_fit(fit: float) -> Features:
-    return {"fit": min(fit, _BEST_FIT)}
+def with_fit(leads: Features, fit: float) -> Features:
+    """Being ahead of its rivals helps a structure only as far as it fits in itself."""
+    share = float(chance_of(fit + _FAIR_FIT))
+    return {
+        name: value * share if name.startswith("lead") and value > 0 else value
+        for name, value in leads.items()
+    } | {"fit": min(fit, _BEST_FIT)}
 
 
 def lead_features(scorer: Scorer, own: Candidates, rivals: Rivals) -> Features:
@@ -66,7 +76,8 @@ def kind_of_evidence(scorer: Scorer) -> str:
     return scorer.parts[0]
 
 
-def verdict_of(chance: float) -> Verdict:
+def verdict_of(scorer: Scorer, chance: float) -> Verdict:
     if chance >= CONSISTENT_FROM:
         return "consistent"
-    return "doubtful" if chance >= DOUBTFUL_FROM else "inconsistent"
+    least = DOUBTFUL_FROM if scorer.has_nmr else DOUBTFUL_FROM_IR
+    return "doubtful" if chance >= least else "inconsistent"

@@ -28,7 +28,7 @@ from molsleuth.workflows.request import Sample, read_first, scorer_for
 from molsleuth.workflows.results import Candidate, Result
 
 MOST_STRUCTURES = 50
-_RIVALS_SHOWN, _AS_WELL, _POOR_FIT = 3, 1.0, -3.0
+_RIVALS_SHOWN, _AS_WELL, _POOR_FIT = 3, 1.0, -2.0
 
 
 def verify(
@@ -120,4 +120,6 @@ def _judged(
     is_close = (rivals.scores > candidate.score - _AS_WELL) & (np.array(fits) > _POOR_FIT)
     rows = np.flatnonzero(is_close)[:_RIVALS_SHOWN]
     shown = explain(scorer, rivals.take(rows), own[rows])
-    return replace(candidate, verdict=verdict.verdict_of(candidate.probability), rivals=shown)
+    return replace(
+        candidate, verdict=verdict.verdict_of(scorer, candidate.probability), rivals=shown
+    )

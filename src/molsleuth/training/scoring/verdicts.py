@@ -23,8 +23,12 @@ from molsleuth.training.scoring.decoys import nearest_isomers, products
 from molsleuth.training.scoring.regression import Named, named, part_names, table_of
 from molsleuth.workflows.verify import forms_of_each
 
-_WRONG_TRUTHS, _RIGHT_DECOYS = 0.05, 0.01
-"""Lists that were mined from papers are now and then not those of their structures."""
+_WRONG_NMR, _WRONG_IR, _RIGHT_DECOYS = 0.12, 0.02, 0.01
+"""Chosen by cross-validation: the shares of spectra that are taken not to be their structures'.
+NMR lists were mined from papers."""
+_SOLVED_LOG_ODDS = 1.1
+"""Chosen on validation spectra: a structure that comes with correlations was solved from them, and
+is three times as often right as one that was hoped for."""
 _EITHER_WAY = ("given", "log_peaks", "vagueness", "always", "mass_known")
 """Any other feature of the fit is a fault, and must lower the odds; a lead must raise them."""
 
@@ -45,8 +49,10 @@ def fit(bench: Bench) -> None:
     names = [*every[0].leads, "fit"]
     for kind in verdict.KINDS_OF_EVIDENCE:
         own = [trial for trial in every if trial.evidence == kind]
-        rows = [one.leads | verdict.with_fit(weights.dot("absolute fit", one.fit)) for one in own]
+        rows = [verdict.with_fit(one.leads, weights.dot("absolute fit", one.fit)) for one in own]
         weights[f"verify {kind}"] = _fit_odds(own, rows, names, start=0.12, stiffness=1.5)
+    correlations = weights["verify correlations"]
+    correlations["always"] = round(correlations["always"] + _SOLVED_LOG_ODDS, 3)
 
 
 def trials(bench: Bench, query: Query) -> list[Trial]:
@@ -100,7 +106,8 @@ def _fit_odds(
     is_free = np.array([name.split()[-1] in _EITHER_WAY for name in columns])
     usual, counts = np.where(is_free, 0, start), np.array([trial.weight for trial in made])
     usual[[name == "fit" for name in columns]] = 0.8
-    floor = np.where(is_true, _WRONG_TRUTHS, _RIGHT_DECOYS)
+    is_ir = np.array([trial.evidence.startswith("ir") for trial in made], bool)
+    floor = np.where(is_true, np.where(is_ir, _WRONG_IR, _WRONG_NMR), _RIGHT_DECOYS)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         right = expit(np.where(is_true, 1, -1) * (table @ weights))
