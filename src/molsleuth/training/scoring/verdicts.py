@@ -26,6 +26,8 @@ from molsleuth.workflows.verify import forms_of_each
 _WRONG_NMR, _WRONG_IR, _RIGHT_DECOYS = 0.12, 0.02, 0.01
 """Chosen by cross-validation: the shares of spectra that are taken not to be their structures'.
 NMR lists were mined from papers."""
+_LEAST_FIT_WEIGHT = 0.4
+"""Set by judgement. Most decoys have the truth as a rival, which a user's structure may not."""
 _SOLVED_LOG_ODDS = 1.1
 """Chosen on validation spectra: a structure that comes with correlations was solved from them, and
 is three times as often right as one that was hoped for."""
@@ -118,4 +120,6 @@ def _fit_odds(
 
     signed = (0, None) if start > 0 else (None, 0)
     bounds = [(None, None) if free else signed for free in is_free]
+    if "fit" in columns:
+        bounds[columns.index("fit")] = (_LEAST_FIT_WEIGHT, None)
     return named(columns, minimize(loss, usual, jac=True, bounds=bounds, method="L-BFGS-B").x)
