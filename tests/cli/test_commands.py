@@ -190,8 +190,8 @@ def test_a_plate_gives_one_row_a_sample(run, small_library, tmp_path, separator)
     ]
     (plate := tmp_path / "plate.csv").write_text("\n".join(map(separator.join, rows)))
     arguments = "verify", "--batch", plate, "--library", small_library
-    status, out, _ = run(*arguments, "--report", report := tmp_path / "verdicts.csv")
-    saved = list(csv.DictReader(report.read_text("utf-8-sig").splitlines()))
+    status, out, _ = run(*arguments)
+    saved = list(csv.DictReader(run(*arguments, "--csv")[1].splitlines()))
     assert status == 1
     assert [(row["id"], row["verdict"]) for row in saved] == [
         ("A1", "consistent"),
@@ -200,15 +200,6 @@ def test_a_plate_gives_one_row_a_sample(run, small_library, tmp_path, separator)
     ]
     assert "lost.txt" in saved[2]["error"]
     assert re.search(r"A2 .*inconsistent", out)
-
-
-@pytest.mark.parametrize("target", ["a1.csv", "plate.csv"])
-def test_a_report_overwrites_no_file_of_a_plate(run, small_library, tmp_path, target):
-    (tmp_path / "a1.csv").write_text("13C\n171.1\n60.4\n21.0\n14.2")
-    (plate := tmp_path / "plate.csv").write_text("smiles,file\nCCOC(C)=O,a1.csv")
-    before = (report := tmp_path / target).read_text()
-    status, _, _ = run("verify", "--batch", plate, "--library", small_library, "--report", report)
-    assert (status, report.read_text()) == (2, before)
 
 
 @pytest.mark.parametrize("verb", [["identify"], ["elucidate"], ["verify", "CCO", "--file"]])

@@ -110,6 +110,7 @@ _NEUTRALISATIONS = (
     _rule("neutral", "[#7,#8;+;!H0;!$(*~[-])]", 0, None),
     _rule("neutral", "[#8,#16;-;!$(*~[+])]", None, 0),
 )
+_SEPARATED_OXIDE = Chem.MolFromSmarts("[S,P;+1]-[O-]")
 
 
 def forms_of(mol: Chem.Mol, with_ions: bool = True) -> list[Form]:
@@ -132,6 +133,18 @@ def neutralised(mol: Chem.Mol) -> Chem.Mol:
     for rule in _NEUTRALISATIONS:
         mol = _applied(rule, mol, mol.GetSubstructMatches(rule.pattern)) or mol
     return mol
+
+
+def with_oxo_groups(mol: Chem.Mol) -> Chem.Mol:
+    """With S=O and P=O in place of their drawings with separate charges."""
+    if not (matches := mol.GetSubstructMatches(_SEPARATED_OXIDE)):
+        return mol
+    new = Chem.RWMol(mol)
+    for centre, oxygen in dict(matches).items():
+        for atom in map(new.GetAtomWithIdx, (centre, oxygen)):
+            atom.SetFormalCharge(0)
+        new.GetBondBetweenAtoms(centre, oxygen).SetBondType(Chem.BondType.DOUBLE)
+    return mol if Chem.SanitizeMol(new, catchErrors=True) else new.GetMol()
 
 
 def _others(mol: Chem.Mol, with_ions: bool) -> Iterator[tuple[str, Chem.Mol]]:

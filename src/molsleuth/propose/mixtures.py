@@ -3,7 +3,14 @@
 from molsleuth.library.selection import Selection
 from molsleuth.propose.library import search
 from molsleuth.score.candidates import Candidates
-from molsleuth.score.mixture import Mixture, costs_of, match_beside, scorer_beside
+from molsleuth.score.mixture import (
+    WELL_FITTING,
+    Mixture,
+    costs_a_peak,
+    costs_of,
+    match_beside,
+    scorer_beside,
+)
 from molsleuth.score.scorer import Scorer
 
 FEWEST_OWN_PEAKS = 3
@@ -29,7 +36,9 @@ def best_mixture(
     pair = _refined(scorer, min(pairs, key=lambda one: costs_of(scorer, one).sum()), allowed, every)
     if triple := _with_one_more(scorer, pair, every, 2 * FEWEST_OWN_PEAKS):
         triple = _refined(scorer, triple, allowed, every)
-        if costs_of(scorer, triple).sum() + _THIRD_GAIN < costs_of(scorer, pair).sum():
+        gain = costs_of(scorer, pair).sum() - costs_of(scorer, triple).sum()
+        # Enough compounds explain anything, if they may fit badly.
+        if gain > _THIRD_GAIN and costs_a_peak(scorer, triple).max() < WELL_FITTING:
             return triple
     return pair
 

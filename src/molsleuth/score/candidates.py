@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rdkit import Chem, rdBase
 
-from molsleuth.chem.forms import Form
+from molsleuth.chem.forms import Form, with_oxo_groups
 from molsleuth.chem.graph import Graphs, graphs_of, join, mol_of
 from molsleuth.chem.structure import NUMBER, parse_smiles
 from molsleuth.errors import InputError
@@ -106,7 +106,7 @@ class Candidates:
         """The form numbers the graph's atoms as the entry's SMILES does."""
         try:
             with rdBase.BlockLogs():
-                smiles = Chem.MolToSmiles(mol := mol_of(self.graphs, row))
+                smiles = Chem.MolToSmiles(mol := with_oxo_groups(mol_of(self.graphs, row)))
                 entry = entry_of(parse_smiles(smiles))
         except (Chem.MolSanitizeException, InputError):
             return None

@@ -11,6 +11,9 @@ from molsleuth.score.confidence import Features
 from molsleuth.score.scorer import Scorer
 from molsleuth.techniques.nmr.component import LEFT_OVER, ComponentMatch
 
+WELL_FITTING = 1.5
+"""Set by judgement: a cost for each peak that most right components stay under."""
+
 
 class Mixture(NamedTuple):
     rankings: list[Candidates]
@@ -48,6 +51,13 @@ def costs_of(scorer: Scorer, mixture: Mixture) -> np.ndarray:
     return np.array([*costs, left_over])
 
 
+def costs_a_peak(scorer: Scorer, mixture: Mixture) -> np.ndarray:
+    """How badly each component fits the peaks that it explains."""
+    peaks = match_beside(scorer, []).peaks_left
+    left = [match_beside(scorer, [one], is_last=False).peaks_left for one in mixture.components]
+    return costs_of(scorer, mixture)[:-1] / (1 + peaks - np.array(left))
+
+
 def features_of(
     scorer: Scorer, mixture: Mixture, hit: Candidates
 ) -> tuple[Features, list[Features]]:
@@ -55,15 +65,14 @@ def features_of(
     costs, peaks = costs_of(scorer, mixture), match_beside(scorer, []).peaks_left
     gain = costs_of(scorer, Mixture([hit])).sum() - costs.sum()
     left = match_beside(scorer, mixture.components).peaks_left
-    each = []
+    each, own_costs = [], costs_a_peak(scorer, mixture)
     for number, ranking in enumerate(mixture.rankings):
         alone = match_beside(scorer, mixture.without(number)).peaks_left - left
-        explained = peaks - match_beside(scorer, [ranking.first(1)], False).peaks_left
         lead = ranking.scores[0] - ranking.scores[1:].max(initial=ranking.scores[0] - 30)
         each.append(
             {
                 "lead": np.log1p(lead),
-                "cost": costs[number] / (1 + explained),
+                "cost": own_costs[number],
                 "log_own_peaks": np.log1p(max(alone, 0)),
             }
         )

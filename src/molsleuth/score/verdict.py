@@ -22,6 +22,9 @@ _LEADS = (-30, -8, -3, 0, 3, 8)
 """The odds rise with a lead along a broken line, which bends here."""
 _BEST_FIT = 3.0
 """No fit is so good that it makes up for a rival that fits better."""
+_MOST_LEFT_OVER, _PER_SHARE_BEYOND = 0.4, 30.0
+"""Set by judgement, as the fit sees few such cases: a structure that leaves over more than this
+share of the peaks is not the sample's, whether or not it has rivals."""
 _FAIR_FIT = 1.0
 """Set by judgement: with its log-odds this far below even, a structure keeps half of its leads."""
 _BEST_WITH_BANDS = -0.1
@@ -37,7 +40,10 @@ def log_odds(scorer: Scorer, own: Candidates, rivals: Rivals) -> float:
 
 def fit_log_odds(scorer: Scorer, candidates: Candidates) -> float:
     """Of the first, from its absolute fit alone. Every fault lowers them, without limit."""
-    return scorer.models.weights.dot("absolute fit", fit_features(scorer, candidates))
+    features = fit_features(scorer, candidates)
+    shares = [value for name, value in features.items() if name.endswith(" stray_share")]
+    excess = max([0, *(share - _MOST_LEFT_OVER for share in shares)])
+    return scorer.models.weights.dot("absolute fit", features) - _PER_SHARE_BEYOND * excess
 
 
 def with_fit(leads: Features, fit: float) -> Features:

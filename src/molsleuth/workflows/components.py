@@ -5,15 +5,23 @@ from molsleuth.library.allowed import allowed_in
 from molsleuth.library.filters import Filters
 from molsleuth.propose.mixtures import FEWEST_OWN_PEAKS, best_mixture, first_components
 from molsleuth.score.candidates import Candidates
-from molsleuth.score.mixture import Mixture, costs_of, match_beside, probabilities, scorer_beside
+from molsleuth.score.mixture import (
+    WELL_FITTING,
+    Mixture,
+    costs_a_peak,
+    match_beside,
+    probabilities,
+    scorer_beside,
+)
 from molsleuth.score.scorer import Scorer
 from molsleuth.workflows.explain import explain
 from molsleuth.workflows.results import Candidate
 
-_SHOWN_FROM = 0.5
-# Set by judgement. With a mass, the search for a second compound may have to index whole libraries.
-# So the first must leave this share of the peaks, and fit its own at no more than this cost each.
-_LEFT_WITH_MASS, _COST_WITH_MASS = 0.2, 1.5
+_SHOWN_FROM, _BEST_COMPONENT_FROM = 0.5, 0.35
+"""Chosen on validation lists: the least probability of a mixture, and of its surest component."""
+_LEFT_WITH_MASS = 0.2
+"""Set by judgement. With a mass, seeking a second compound may mean indexing whole libraries,
+so the first must fit well, and leave this share of the peaks."""
 
 
 def components_of(
@@ -23,9 +31,11 @@ def components_of(
     if not (mixture := mixture_in(scorer, hits, absent > 0.5, filters)):
         return ()
     chance, each = probabilities(scorer, mixture, hits.first(1))
+    if chance < _SHOWN_FROM or each.max() < _BEST_COMPONENT_FROM:
+        return ()
     return tuple(
         explain(scorer_beside(scorer, mixture.without(number)), one, each[number:])[0]
-        for number, one in enumerate(mixture.components if chance >= _SHOWN_FROM else [])
+        for number, one in enumerate(mixture.components)
     )
 
 
@@ -43,8 +53,8 @@ def mixture_in(
     firsts = first_components(scorer, allowed)
     if evidence.has_mass:
         left = match_beside(scorer, [firsts := firsts.first(1)]).peaks_left
-        cost = costs_of(scorer, Mixture([firsts]))[0]
-        if left < _LEFT_WITH_MASS * peaks or cost > _COST_WITH_MASS * (peaks - left):
+        (cost,) = costs_a_peak(scorer, Mixture([firsts]))
+        if left < _LEFT_WITH_MASS * peaks or cost > WELL_FITTING:
             return None
     elif hit.entries[0].skeleton not in {entry.skeleton for entry in firsts.entries}:
         firsts = Candidates.join([firsts, scorer_beside(scorer, []).score(hit.unscored())])
