@@ -78,8 +78,8 @@ def graphs_of(mols: Iterable[Chem.Mol], geometry: bool = False) -> Graphs:
             )
         matrices.append(Chem.GetAdjacencyMatrix(mol, useBO=True, force=True).ravel())
     starts = starts_of(sizes)
-    lists = _neighbour_lists(np.concatenate(matrices), starts)
-    return Graphs(np.array(atoms, np.int8).reshape(-1, 4), *lists, starts)
+    neighbours, orders = _neighbour_lists(np.concatenate(matrices), starts)
+    return Graphs(np.array(atoms, np.int8).reshape(-1, 4), neighbours, orders, starts)
 
 
 def mol_of(graphs: Graphs, number: int) -> Chem.Mol:

@@ -162,7 +162,8 @@ def decoder_inputs(tokens: np.ndarray, counts: np.ndarray) -> np.ndarray:
 def graphs_from(states: np.ndarray) -> Graphs:
     """The molecules that finished states describe, all of one formula."""
     size = int(states[0, PLACED]) if len(states) else 0
-    return Graphs(*_graphs(states, size), np.arange(len(states) + 1) * size)
+    atoms, neighbours, orders = _graphs(states, size)
+    return Graphs(atoms, neighbours, orders, np.arange(len(states) + 1) * size)
 
 
 @njit(cache=True, nogil=True)

@@ -95,5 +95,6 @@ class Sampler:
             if steps.is_complete(self.problem, drawing):
                 break
             chances = self._chances(drawing)
-        graph = Graphs(*room_for(self._size), np.array([0, self._size]))
+        atoms, neighbours, orders = room_for(self._size)
+        graph = Graphs(atoms, neighbours, orders, np.array([0, self._size]))
         return graph if steps.finish(self.problem, drawing, *graph[:3]) else graphs_of([])

@@ -119,6 +119,7 @@ def _fit_odds(
         return value, 2 * stiffness * (weights - usual) - table.T @ (counts * slopes)
 
     signed = (0, None) if start > 0 else (None, 0)
+    bounds: list[tuple[float | None, float | None]]
     bounds = [(None, None) if free else signed for free in is_free]
     if "fit" in columns:
         bounds[columns.index("fit")] = (_LEAST_FIT_WEIGHT, None)
