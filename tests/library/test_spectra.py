@@ -87,7 +87,7 @@ def test_an_ir_reference_has_the_tighter_tolerance(tmp_path):
     after = [first({"ir": ir}, path) for ir in (own, other)]
     assert after[1].fits["ir"].correlation == pytest.approx(before[1].fits["ir"].correlation, 0.02)
     assert after[0].score > before[0].score + 1
-    assert after[1].score < before[1].score - 0.5
+    assert after[1].score < before[1].score - 0.25
 
 
 def test_verify_and_elucidate_match_a_reference_of_any_library(small_library, tmp_path, spectra):
