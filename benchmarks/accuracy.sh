@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The referee's figures in docs/benchmarks.md.
-#   benchmarks/accuracy.sh SHARED_FOLDER WORK_FOLDER [identify|confidence|elucidate|verify|methods]...
+#   benchmarks/accuracy.sh SHARED_FOLDER WORK_FOLDER [PART]...
 set -euo pipefail
 referee=$1/bench/referee work=$2
 shift 2
@@ -33,20 +33,32 @@ identify() {
 }
 
 confidence() {
-  for set in np-hsqc np-c13; do
-    run $set half --given mw
-    run $set half
-  done
+  run np-hsqc half --given mw
+  run np-hsqc half --spoil --limit 300
 }
 
 elucidate() {
-  for set in ir-gas-6-13 ir-gas-5-35 ir-condensed journal-1d; do
+  for set in ir-gas-6-13 ir-gas-5-35 ir-condensed journal-1d np-2d real-2d; do
     run $set novel --task elucidate --given formula
   done
+  run np-2d novel --task elucidate --given formula --from-atoms 26
   run nmr-all3 novel --task elucidate --given formula --use c13,h1
 }
 
+raw() {
+  for set in raw-1h raw-fid raw-folder; do
+    run $set full --given mw
+  done
+}
+
+mixtures() {
+  run np-hsqc full --mix --limit 300
+  run np-c13 full --mix --limit 300
+  run np-hsqc half --spoil --limit 300
+}
+
 verify() {
+  run np-2d full --task verify
   for propose in truth edit other; do
     run journal-1d full --task verify --propose $propose --use c13,h1
     run journal-1d full --task verify --propose $propose --use h1
@@ -64,4 +76,4 @@ methods() {
   done
 }
 
-for part in ${@:-identify confidence elucidate verify methods}; do "$part"; done
+for part in ${@:-identify raw mixtures confidence elucidate verify methods}; do "$part"; done
