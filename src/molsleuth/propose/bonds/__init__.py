@@ -1,1 +1,1 @@
-"""Structures drawn bond by bond, by a network that reads HMBC and COSY."""
+"""Structures drawn bond by bond, by a network that reads correlations."""
