@@ -64,6 +64,7 @@ verify() {
     run journal-1d full --task verify --propose $propose --use h1
     run np-2d full --task verify --propose $propose --use c13,hsqc
     run ir-condensed full --task verify --propose $propose
+    "$referee" run raw-1h --library bundled --task verify --propose $propose
   done
 }
 
