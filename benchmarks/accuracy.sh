@@ -34,6 +34,7 @@ identify() {
 
 confidence() {
   run np-hsqc half --given mw
+  run np-hsqc half
   run np-hsqc half --spoil --limit 300
 }
 
