@@ -1,6 +1,6 @@
 """One structure, of which each technique's `simulate` gives the spectrum."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -59,13 +59,6 @@ class Simulation:
             number = self.form.numbers[index]
             found.append(Atom(number, own[ELEMENT], hydrogens, c, c_error, protons, h_error))
         return found
-
-    def bonds_apart(self, *counts: int) -> Iterator[tuple[Atom, Atom]]:
-        """Each atom that bears protons on carbon, with each atom so many bonds from it."""
-        distances = Chem.GetDistanceMatrix(self.form.mol).tolist()
-        for bearer, row in zip(self.atoms, distances, strict=True):
-            if bearer.protons and bearer.element == 6:
-                yield from ((bearer, self.atoms[k]) for k, n in enumerate(row) if n in counts)
 
 
 def as_evidence(simulation: Simulation, techniques: Iterable[str]) -> Evidence:

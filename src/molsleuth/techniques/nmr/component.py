@@ -20,7 +20,7 @@ from molsleuth.techniques.nmr.screen import Screen, screens_of
 LEFT_OVER = [p.STRAY_CARBON, p.STRAY_PROTON, p.REPEAT, p.SURPLUS]
 """The penalties for peaks that another compound may yet explain."""
 _SHARE, _SCREEN_SHARE = 0.6, 0.5
-"""Chosen on validation mixtures: how much of their cost those keep while that one is not found."""
+"""Set by judgement: how much of their cost those keep while that one is not found."""
 
 
 class ComponentMatch(NmrMatch):
